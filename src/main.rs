@@ -1,1 +1,3 @@
-fn main(){}
+//! The `mpi-doctor` command.
+
+fn main() {}

@@ -1,0 +1,76 @@
+//! The parts that a diagnosis is made of.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::fabric::Fabric;
+use crate::fact::Origin;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Finding {
+    /// Permanent: users waive and search by it.
+    pub rule: String,
+    pub severity: Severity,
+    pub message: String,
+    pub evidence: Vec<Origin>,
+}
+
+/// Only an error makes the exit status 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Cause {
+    FabricMismatch,
+    RoceConfig,
+    Memlock,
+    RdmaResources,
+    NodeOrLink,
+    TcpInterface,
+    LibraryMismatch,
+    Launcher,
+    BuildConfig,
+    SharedMemory,
+    Application,
+    Harmless,
+}
+
+/// Cheapest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum RemedyKind {
+    Resubmit,
+    Relaunch,
+    Application,
+    SwapMpi,
+    RebuildMpi,
+    RebuildModel,
+    Admin,
+}
+
+/// Something to try, before it is put into the words of the user's launcher and shell.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Advice {
+    pub kind: RemedyKind,
+    /// The fabric that it keeps the job on; `None` when it holds for any.
+    pub target: Option<Fabric>,
+    pub summary: String,
+    /// Applied mechanically, so free of placeholders.
+    pub env: BTreeMap<String, String>,
+    pub unset: Vec<String>,
+    pub commands: Vec<String>,
+}
+
+/// Evidence that would settle something still open.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Missing {
+    pub why: String,
+    pub command: String,
+}

@@ -1,0 +1,148 @@
+//! Claims about how a model, an MPI or a transport library was built.
+//!
+//! `software` is an id from `knowledge/software/`: `openmpi`, `mpich`, `mvapich`, `intel-mpi`, `cray-mpich`,
+//! `hpe-mpt`, `spectrum-mpi`, `parastation`, `ucx` or `libfabric`.
+
+use serde::{Deserialize, Serialize};
+
+use super::Word;
+use crate::version::Version;
+
+/// The evidence names this software outright.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Software {
+    pub id: String,
+    pub version: Option<Version>,
+    pub prefix: Option<String>,
+    pub witness: Witness,
+}
+
+/// Who says so, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Witness {
+    /// Wording that derived libraries share: an MPICH error stack may come from Intel MPI.
+    Ancestry,
+    /// One of its tools, or a recipe that builds it.
+    Tool,
+    /// The failed job's own output.
+    Log,
+    /// The library that the executable loads.
+    Binary,
+}
+
+/// A name or path from which the software may be told: `openmpi/4.1.1`, `/opt/impi/2019.4/bin/mpiifort`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mention {
+    pub text: String,
+    pub role: Role,
+}
+
+/// What the mentioned thing is to the job, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Role {
+    /// Something built against an MPI, such as netCDF or GCOM: too weak for a verdict.
+    Neighbour,
+    /// A sentence, or a line of a package listing.
+    Prose,
+    /// A folder on a search path, or a sourced file.
+    Path,
+    Module,
+    Launcher,
+    /// A compiler wrapper.
+    Wrapper,
+    /// An MPI library or its folder, on a link line or in a backtrace.
+    Library,
+}
+
+/// A configure line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Configured {
+    pub software: String,
+    /// How configure was called, where the evidence has it: `../mpich-3.3/configure`.
+    pub script: Option<String>,
+    pub arguments: Vec<Word>,
+}
+
+/// Components that are present.
+///
+/// Frameworks: Open MPI's own (`pml`, `btl`, `mtl`, `coll`, `osc`); `device` for MPICH and MVAPICH, with each
+/// netmod in full where known (`ch4:ucx`, `ch3:nemesis`, `ch3:nemesis:mxm`); `transport` (`rc_verbs`) and
+/// `module` (`ib`, from `libuct_ib`) for UCX; `provider` for libfabric (`tcp`, not `tcp;ofi_rxm`).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Components {
+    pub software: String,
+    pub framework: String,
+    pub names: Vec<String>,
+    /// The build has no others. A filtered listing, or one that shows a host's view, cannot prove that.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Component {
+    pub software: String,
+    pub framework: String,
+    pub name: String,
+}
+
+/// A model's build or run configuration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Model {
+    /// An id from `knowledge/models.toml`: `wrf`, `wrf-cmake`, `wps`, `um`, or `cmake` for any other project.
+    pub id: String,
+    pub uses_mpi: bool,
+}
+
+/// An executable or shared library that was given, or whose `ldd` listing was.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Program {
+    pub path: String,
+    pub mpi: Linkage,
+    /// Its `Library` facts are the whole closure, not a filtered listing.
+    pub complete: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Linkage {
+    Shared,
+    Static,
+    /// It neither loads nor holds an MPI.
+    Absent,
+    Unknown,
+}
+
+/// One edge of a program's closure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Library {
+    pub name: String,
+    /// `None` when it is not found.
+    pub path: Option<String>,
+    pub loaded: Loaded,
+    pub found_by: Option<Search>,
+    pub needed_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Loaded {
+    /// By the loader at start: what `ldd` lists.
+    Needed,
+    /// At run time, itself or as a plugin's dependency.
+    Plugin,
+}
+
+/// The step of the search that found a library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Search {
+    /// The name holds a slash, or is the program's interpreter.
+    Path,
+    Rpath,
+    LdLibraryPath,
+    Runpath,
+    Cache,
+    DefaultFolder,
+    PluginFolder,
+}

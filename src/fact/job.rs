@@ -1,0 +1,106 @@
+//! Claims about how a job is launched.
+
+use serde::{Deserialize, Serialize};
+
+use super::Word;
+
+/// A value given to a run-time parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Setting {
+    /// As an environment variable, however it was given: `--mca btl` and `btl =` are `OMPI_MCA_btl`.
+    pub name: String,
+    pub value: Value,
+    pub level: Level,
+    /// The launcher's words that give it, if any: `--mca`, `btl`, `tcp`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Word>,
+}
+
+impl Setting {
+    pub(crate) fn new(name: impl Into<String>, value: impl Into<String>, level: Level) -> Self {
+        Self { name: name.into(), value: Value::Text(value.into()), level, words: Vec::new() }
+    }
+
+    pub(crate) fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) => Some(text),
+            Value::Unresolved(_) | Value::Unset => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Value {
+    Text(String),
+    /// Holds a variable or command whose value the evidence lacks.
+    Unresolved(String),
+    Unset,
+}
+
+/// Where a setting is made, in rising order of precedence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Level {
+    /// The installation's defaults: `openmpi-mca-params.conf`, `ucx.conf`.
+    SiteFile,
+    /// `~/.openmpi/mca-params.conf`.
+    UserFile,
+    /// A shell start-up file, which every node reads.
+    Startup,
+    /// The environment that the job inherits: a listing, the live host, a module.
+    Inherited,
+    /// Exported by the job script, on the first node.
+    Script,
+    /// Given to every rank by the launcher: `-x`, `-genv`, `--export`.
+    Forwarded,
+    /// A launcher option of its own: `--mca`, `-iface`.
+    Flag,
+    /// `openmpi-mca-params-override.conf`, which no user can beat.
+    OverrideFile,
+}
+
+/// A command that starts ranks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub launcher: Word,
+    /// Everything after the launcher, the program included.
+    pub arguments: Vec<Word>,
+    pub program: Option<String>,
+    /// The container runtime between launcher and program.
+    pub container: Option<String>,
+    pub scheduler: Option<Scheduler>,
+    pub syntax: Syntax,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Scheduler {
+    Slurm,
+    Pbs,
+    Lsf,
+    Sge,
+}
+
+/// The language in which the user sets variables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Syntax {
+    #[default]
+    Sh,
+    Csh,
+    Rose,
+    Cylc,
+}
+
+/// Something that the job relies on and the evidence does not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Unread {
+    Module(String),
+    SourcedFile(String),
+    /// A variable among the launcher's options, as written.
+    LauncherOptions(String),
+    /// An Open MPI platform file that a configure line names.
+    PlatformFile(String),
+}

@@ -1,0 +1,107 @@
+//! Claims about a node's hardware and limits. Each listing fills the fields that it shows.
+
+use serde::{Deserialize, Serialize};
+
+/// One port of an RDMA adapter.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Port {
+    pub device: String,
+    pub number: u32,
+    pub link: Option<Link>,
+    pub state: Option<PortState>,
+    /// In the tool's words: `Polling`, `Disabled`, `LinkUp`.
+    pub physical_state: Option<String>,
+    pub lid: Option<u32>,
+    pub mtu: Option<u32>,
+    pub gigabits: Option<u32>,
+    pub firmware: Option<String>,
+    /// The network interface on the same port.
+    pub interface: Option<String>,
+}
+
+/// A port's `link_layer`. The `transport: InfiniBand` of `ibv_devinfo` is printed for both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Link {
+    InfiniBand,
+    Ethernet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PortState {
+    Down,
+    /// The link is up, but no subnet manager has configured it.
+    Initializing,
+    Active,
+}
+
+/// A used slot of a port's address table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Gid {
+    pub device: String,
+    pub port: u32,
+    pub index: u32,
+    pub address: String,
+    /// 1 or 2.
+    pub roce_version: Option<u8>,
+    pub interface: Option<String>,
+}
+
+/// An IP interface.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    pub name: String,
+    /// IPv4, as `10.0.0.1/24`. `None` when the listing does not show addresses.
+    pub addresses: Option<Vec<String>>,
+    pub up: Option<bool>,
+    /// `None` leaves it to be told from the name.
+    pub medium: Option<Medium>,
+    pub mtu: Option<u32>,
+    pub megabits: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Medium {
+    Ethernet,
+    /// IP over InfiniBand.
+    Ipoib,
+    Loopback,
+    /// A container or VM bridge that no other node can reach.
+    HostOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Inventory {
+    Ports,
+    Gids,
+    Interfaces,
+}
+
+/// The limit on locked memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Memlock {
+    pub soft: Limit,
+    pub hard: Option<Limit>,
+    pub seen_in: Seen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Limit {
+    Kibibytes(u64),
+    Unlimited,
+}
+
+/// Where a limit was read, least telling first: only the value inside a job counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Seen {
+    /// A script asks for it, which works only up to the hard limit.
+    Request,
+    /// A shell that may be the login node's.
+    Shell,
+    Job,
+}

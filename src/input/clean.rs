@@ -1,0 +1,23 @@
+//! Undoes what terminals, word processors and web pages do to text. Line numbers stay as they were.
+
+use std::borrow::Cow;
+
+use regex::{Captures, regex};
+
+pub(crate) fn clean(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b'\t' | b'\n' | b' '..=b'~')) {
+        return Cow::Borrowed(text);
+    }
+    let litter = regex!(
+        r"\x1b\[[0-9;?]*[A-Za-z]|\r+\n?|[\x00-\x08\x0b-\x1f\x7f\u{a0}\u{200b}\u{feff}\u{2010}-\u{2014}\u{2212}‘’“”]"
+    );
+    litter.replace_all(text, |found: &Captures| match &found[0] {
+        "\u{a0}" => " ",
+        "‘" | "’" => "'",
+        "“" | "”" => "\"",
+        "\u{2014}" => "--",
+        "\u{2010}" | "\u{2011}" | "\u{2012}" | "\u{2013}" | "\u{2212}" => "-",
+        line_end if line_end.starts_with('\r') => "\n",
+        _ => "",
+    })
+}

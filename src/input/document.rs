@@ -1,0 +1,91 @@
+//! A text input, cleaned of what editors and web pages add, with the means to cite any part of it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::fact::{Origin, Position, Span};
+
+#[derive(Debug)]
+pub(crate) struct Document {
+    name: String,
+    path: Option<PathBuf>,
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Document {
+    /// `path` is where it stands on disk, if it does.
+    pub(crate) fn new(name: &str, path: Option<&Path>, text: &str) -> Self {
+        let text = super::clean::clean(text).into_owned();
+        let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
+        Self { name: name.to_owned(), path: path.map(Path::to_owned), line_starts: line_starts.collect(), text }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn file_name(&self) -> &str {
+        super::file_name(&self.name)
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn whole(&self) -> Excerpt<'_> {
+        Excerpt { document: self, start: 0, text: &self.text }
+    }
+
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Excerpt<'_>> + Clone {
+        self.whole().lines()
+    }
+
+    pub(crate) fn origin(&self, bytes: Range<usize>) -> Origin {
+        let span = Span { start: self.position(bytes.start), end: self.position(bytes.end) };
+        let line_end = self.line_starts.get(span.start.line).map_or(self.text.len(), |next| next - 1);
+        Origin::quoting(&self.name, &self.text[self.line_starts[span.start.line - 1]..line_end], span)
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        Position { line, column: offset - self.line_starts[line - 1] }
+    }
+}
+
+/// A stretch of a document that remembers where it stands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Excerpt<'a> {
+    pub document: &'a Document,
+    pub start: usize,
+    pub text: &'a str,
+}
+
+impl<'a> Excerpt<'a> {
+    /// `part` must be a slice of `self.text`, such as `trim`, `split` and regex captures give.
+    pub(crate) fn narrow(self, part: &'a str) -> Self {
+        let offset = (part.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
+        debug_assert!(offset <= self.text.len(), "{part:?} is no slice of {:?}", self.text);
+        Self { start: self.start + offset.min(self.text.len()), text: part, ..self }
+    }
+
+    pub(crate) fn trim(self) -> Self {
+        self.narrow(self.text.trim())
+    }
+
+    pub(crate) fn lines(self) -> impl Iterator<Item = Self> + Clone {
+        self.text.lines().map(move |line| self.narrow(line))
+    }
+
+    pub(crate) fn end(self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub(crate) fn origin(self) -> Origin {
+        self.document.origin(self.start..self.end())
+    }
+}

@@ -1,0 +1,64 @@
+//! Paths and standard input become documents, binaries and streams.
+
+pub(crate) mod clean;
+mod document;
+pub(crate) mod paste;
+mod walk;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub(crate) use document::{Document, Excerpt};
+pub(crate) use walk::{Entry, walk};
+
+/// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
+pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
+
+pub(crate) enum Input {
+    Text(Document),
+    /// The first `DOCUMENT_BYTES`, up to a line's end, and a reader of the whole from its start.
+    Long(Document, Box<dyn Read>),
+    /// An ELF file or a static library.
+    Binary(PathBuf),
+    /// Neither text nor a program: a netCDF file, say.
+    Data,
+}
+
+pub(crate) fn open(path: &Path) -> io::Result<Input> {
+    read(&path.to_string_lossy(), Some(path), Box::new(File::open(path)?))
+}
+
+pub(crate) fn read(name: &str, path: Option<&Path>, mut reader: Box<dyn Read>) -> io::Result<Input> {
+    let mut head = Vec::new();
+    reader.by_ref().take(512).read_to_end(&mut head)?;
+    if head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n") {
+        let path = path.ok_or_else(|| io::Error::other("give an executable by its path, to find its libraries"))?;
+        return Ok(Input::Binary(path.to_owned()));
+    }
+    if is_data(&head) {
+        return Ok(Input::Data);
+    }
+    let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(Cursor::new(head).chain(reader));
+    let mut bytes = Vec::new();
+    decoder.by_ref().take(DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+    if (bytes.len() as u64) < DOCUMENT_BYTES {
+        return Ok(Input::Text(Document::new(name, path, &String::from_utf8_lossy(&bytes))));
+    }
+    let whole_lines = &bytes[..memchr::memrchr(b'\n', &bytes).unwrap_or(bytes.len())];
+    let start = Document::new(name, path, &String::from_utf8_lossy(whole_lines));
+    Ok(Input::Long(start, Box::new(Cursor::new(bytes).chain(decoder))))
+}
+
+/// NUL bytes alone prove nothing: UTF-16 is full of them, and crashed file systems leave runs of them in logs.
+fn is_data(head: &[u8]) -> bool {
+    let control = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
+    control * 50 > head.len() && encoding_rs::Encoding::for_bom(head).is_none()
+}
+
+/// The last part of a path that may come from another machine.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

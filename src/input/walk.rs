@@ -1,0 +1,60 @@
+//! Expands the paths that the user gave into files, in a stable order.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+pub(crate) enum Entry {
+    Stdin,
+    /// `named` is false for a file that was only found in a folder.
+    File {
+        path: PathBuf,
+        named: bool,
+    },
+    /// A folder that `is_installation` claimed, which is not descended.
+    Installation(PathBuf),
+    Unreadable {
+        path: PathBuf,
+        reason: String,
+    },
+}
+
+pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for root in paths {
+        if root.as_os_str() == "-" {
+            entries.push(Entry::Stdin);
+            continue;
+        }
+        let mut tree = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_history(entry));
+        while let Some(entry) = tree.next() {
+            match entry {
+                Err(error) => {
+                    let reason = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    entries.push(Entry::Unreadable { path: error.path().unwrap_or(root).to_owned(), reason });
+                }
+                Ok(entry) if entry.path().is_dir() => {
+                    if is_installation(entry.path()) {
+                        entries.push(Entry::Installation(entry.path().to_owned()));
+                        if entry.depth() == 0 || entry.file_type().is_dir() {
+                            tree.skip_current_dir();
+                        }
+                    }
+                }
+                // A named pipe is how a shell passes `<(command)`; one met in a folder would block for ever.
+                Ok(entry) if entry.depth() == 0 || entry.path().is_file() => {
+                    entries.push(Entry::File { named: entry.depth() == 0, path: entry.into_path() });
+                }
+                Ok(entry) => {
+                    let reason = if entry.path().exists() { "not a regular file" } else { "a broken link" };
+                    entries.push(Entry::Unreadable { path: entry.into_path(), reason: reason.to_owned() });
+                }
+            }
+        }
+    }
+    entries
+}
+
+fn is_history(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && matches!(entry.file_name().to_str(), Some(".git" | ".svn" | ".hg"))
+}

@@ -1,0 +1,29 @@
+//! The TOML under `knowledge/`, embedded in the binary and parsed when first used.
+
+use serde::de::DeserializeOwned;
+
+/// Parses an embedded file. The tests load every one, so a failure here cannot reach a user.
+pub(crate) fn parse<T: DeserializeOwned>(name: &str, text: &str) -> T {
+    toml_edit::de::from_str(text).unwrap_or_else(|error| panic!("knowledge/{name}: {error}"))
+}
+
+/// Parses the named file of `knowledge/`.
+macro_rules! embedded {
+    ($name:literal) => {
+        $crate::knowledge::parse($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/knowledge/", $name)))
+    };
+}
+pub(crate) use embedded;
+
+/// Replaces each `{name}` in a message. Values are inserted as they are, never expanded again.
+pub(crate) fn fill(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = template.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((value_of(name)?, rest))) {
+            Some((value, rest)) => filled.extend([&value, rest]),
+            None => filled.extend(["{", piece]),
+        }
+    }
+    filled
+}

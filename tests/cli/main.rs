@@ -1,0 +1,3 @@
+//! Tests that drive the real binary. One crate, so that they link once.
+
+mod support;

@@ -1,0 +1,66 @@
+//! Runs the doctor in a scratch folder, with a clean environment.
+#![allow(dead_code)]
+
+use std::fs;
+use std::path::Path;
+use std::process::Output;
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Job {
+    folder: TempDir,
+}
+
+impl Job {
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let job = Self { folder: TempDir::new().unwrap() };
+        files.iter().for_each(|(name, text)| job.write(name, text));
+        job
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    pub fn doctor(&self) -> Command {
+        doctor_in(self.path())
+    }
+
+    /// `check . --no-host --format json`, with more arguments.
+    pub fn report(&self, arguments: &[&str]) -> Value {
+        json(&self.doctor().args(["check", ".", "--no-host", "--format", "json"]).args(arguments).output().unwrap())
+    }
+
+    pub fn subject(&self, arguments: &[&str]) -> Value {
+        self.report(arguments)["subjects"][0].take()
+    }
+}
+
+pub fn doctor_in(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mpi-doctor"));
+    command.current_dir(folder).env_clear().env("HOME", folder);
+    command
+}
+
+/// The report of a run that could do its job.
+pub fn json(output: &Output) -> Value {
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The first subject of a check of these files.
+pub fn check(files: &[(&str, &str)], target: &str) -> Value {
+    Job::new(files).subject(&["--target", target])
+}
+
+pub fn rules(subject: &Value) -> Vec<&str> {
+    subject["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
