@@ -1,0 +1,1 @@
+"""Runs real MPI jobs and holds the doctor's word against them."""

@@ -1,0 +1,124 @@
+"""Holds mpi-doctor against real MPI runs. Exit: 0 holds, 1 does not, 2 the lab could not run."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from . import commands, table
+from .describe import describe
+from .stacks import LAB, NAMES, LabError, Stack
+
+
+def _parser() -> ArgumentParser:
+    stacks = ArgumentParser(add_help=False)
+    stacks.add_argument(
+        "stacks", nargs="*", default=NAMES, help=f"any of {', '.join(NAMES)}"
+    )
+
+    logs = ArgumentParser(add_help=False)
+    logs.add_argument(
+        "--logs", type=Path, metavar="DIR", help="keep each run's output as LINE.txt"
+    )
+
+    measured = ArgumentParser(add_help=False)
+    measured.add_argument(
+        "table", nargs="?", type=Path, help="default: the target's truth table"
+    )
+    measured.add_argument("--target", choices=["tcp", "roce"], default="tcp")
+
+    drawn = ArgumentParser(add_help=False)
+    drawn.add_argument(
+        "--seed", type=int, default=2, help="default: 2; the recorded draws are 1"
+    )
+    drawn.add_argument("--count", type=int, default=500, help="default: 500")
+
+    judged = ArgumentParser(add_help=False, parents=[logs])
+    release = LAB.parent.parent / "target/release/mpi-doctor"
+    judged.add_argument(
+        "--doctor", type=Path, default=release, help="default: the release build"
+    )
+    judged.add_argument("--verdicts-only", action="store_true", help="run no remedy")
+    judged.set_defaults(cache=None)
+
+    cached = ArgumentParser(add_help=False, parents=[judged])
+    cached.add_argument(
+        "--cache",
+        type=Path,
+        metavar="TSV",
+        help="keep and reuse remedies' results for one target",
+    )
+
+    parser = ArgumentParser(prog="tests/lab/run", description=__doc__)
+    subparsers = parser.add_subparsers(dest="command", required=True)
+
+    def add(name: str, purpose: str, *parents: ArgumentParser) -> ArgumentParser:
+        return subparsers.add_parser(
+            name, help=purpose, description=purpose, parents=parents
+        )
+
+    add("install", "install MPI stacks", stacks)
+    add("describe", "refresh recorded/stacks from the installed stacks", stacks)
+    add("replay", "run a table's rows again and compare", measured, logs)
+    draw = add(
+        "draw", "draw mixtures of settings, run them and write a table", drawn, logs
+    )
+    draw.add_argument("output", type=Path)
+    add(
+        "advice", "score verdicts and first remedies on a truth table", measured, cached
+    )
+    differential = add("differential", "score them on fresh draws", drawn, cached)
+    differential.add_argument(
+        "--table", type=Path, help="score these recorded draws instead"
+    )
+    add("slice", "install, then replay and score a few rows of each stack", judged)
+    add("all", "install, replay, advice on both targets, differential", drawn, judged)
+    return parser
+
+
+def _options(args: Namespace) -> commands.Options:
+    if not os.access(args.doctor, os.X_OK):
+        raise LabError(
+            f"no doctor at {args.doctor}: cargo build --release, or give --doctor"
+        )
+    return commands.Options(
+        args.doctor.resolve(), args.logs, args.cache, args.verdicts_only
+    )
+
+
+def _measured(args: Namespace) -> dict[int, table.Row]:
+    return commands.numbered(table.read(args.table or commands.truth(args.target)))
+
+
+def _holds(args: Namespace) -> bool:
+    match args.command:
+        case "install":
+            return commands.install(args.stacks)
+        case "describe":
+            for name in args.stacks:
+                describe(Stack.load(name))
+            return True
+        case "replay":
+            return commands.replay(_measured(args), args.target, args.logs)
+        case "draw":
+            return bool(commands.draw(args.seed, args.count, args.output, args.logs))
+        case "advice":
+            return commands.advice(_measured(args), args.target, _options(args))
+        case "differential":
+            options = _options(args)
+            if args.table:
+                return commands.differential(table.read(args.table), options)
+            rows = commands.draw(args.seed, args.count, None, args.logs)
+            return commands.differential(rows, options)
+        case "slice":
+            return commands.quick_slice(_options(args))
+        case _:
+            return commands.everything(args.seed, args.count, _options(args))
+
+
+def main() -> int:
+    try:
+        return 0 if _holds(_parser().parse_args()) else 1
+    except (LabError, OSError) as error:
+        print(f"lab: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,45 @@
+"""The installed MPI stacks."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+LAB = Path(__file__).resolve().parent.parent
+RECORDED = LAB / "recorded"
+INSTALLED = Path(os.environ.get("MPI_LAB") or Path.home() / ".cache/mpi-lab")
+
+OPEN_MPI = ("deb-openmpi4", "openmpi3", "openmpi4", "openmpi5")
+NAMES = (*OPEN_MPI, "deb-mpich4", "mpich3", "mpich4", "mvapich4", "impi")
+
+
+class LabError(Exception):
+    """The lab could not do its job, which is different from a job that fails in it."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    launcher: str
+    module_env: list[str]
+
+    @staticmethod
+    def load(name: str) -> "Stack":
+        if not (INSTALLED / name / "ring").exists():
+            raise LabError(f"{name} is not installed: tests/lab/run install {name}")
+        lines = (INSTALLED / name / "env.sh").read_text().splitlines()
+        values = dict(line.split("=", 1) for line in lines)
+        return Stack(
+            name,
+            launcher=values["LAUNCHER"].strip("'"),
+            module_env=shlex.split(values["STACK_ENV"].strip("()")),
+        )
+
+    @property
+    def ring(self) -> Path:
+        return INSTALLED / self.name / "ring"
+
+    @property
+    def launch(self) -> str:
+        hosts = "--host" if self.name in OPEN_MPI else "-ppn 1 -hosts"
+        return f"{self.launcher} -n 2 {hosts} node1,node2"
