@@ -37,9 +37,10 @@ def _commands(stack: Stack, prefix: Path) -> dict[str, list[str]]:
         tools["ompi_info.txt"] = ["ompi_info"]
     else:
         tools["mpichversion.txt"] = ["mpichversion"]
-    if (
-        stack.name != "deb-mpich4"
-    ):  # it shares /usr with a libfabric that it does not use
+    if stack.name == "impi":
+        tools["fi_info-l.txt"] = ["libfabric/fi_info", "-l"]
+    elif stack.name != "deb-mpich4":
+        # Debian's MPICH shares /usr with a libfabric that it does not use.
         tools["fi_info-l.txt"] = ["fi_info", "-l"]
 
     commands = {"ldd.txt": ["/usr/bin/ldd", str(stack.ring)]}
