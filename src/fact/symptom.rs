@@ -1,11 +1,22 @@
 //! Claims about what a log shows.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-/// A known message, with its repeats folded into a count. The fact's origin is the first of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A known message, with its repeats in one file folded into a count. The fact's origin is the first of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sighting {
     /// The id of an entry in `knowledge/symptoms/`.
     pub id: String,
     pub count: u64,
+    /// The first value of each of the entry's named captures.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
+    /// How often each node printed it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub hosts: BTreeMap<String, u64>,
+    /// How often it named each other end: a host, an address, or `LID 12`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub peers: BTreeMap<String, u64>,
 }

@@ -1,5 +1,7 @@
 //! The TOML under `knowledge/`, embedded in the binary and parsed when first used.
 
+pub(crate) mod symptoms;
+
 use serde::de::DeserializeOwned;
 
 /// Parses an embedded file. The tests load every one, so a failure here cannot reach a user.

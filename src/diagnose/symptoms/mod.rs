@@ -1,9 +1,20 @@
 //! Sorts what the logs show into root causes, echoes and noise.
 
+mod circumstances;
+mod findings;
+mod observed;
+mod rank;
+mod steps;
+mod suspects;
+
 use super::finding::{Advice, Cause, Finding, Missing};
 use crate::fabric::Fabric;
 use crate::fact::Fact;
+use crate::knowledge::symptoms::{Part, question};
 use crate::version::Version;
+use circumstances::Circumstances;
+use rank::{Judged, Standing};
+use suspects::Suspects;
 
 /// What the logs say of one job.
 #[derive(Debug, Default)]
@@ -22,7 +33,7 @@ pub(crate) struct Reading {
     pub missing: Vec<Missing>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Step {
     Advice(Advice),
     /// The route graph's remedies for moving the job to this fabric.
@@ -30,6 +41,56 @@ pub(crate) enum Step {
 }
 
 /// `family` and `version` are the job's MPI, where known.
-pub(crate) fn read(_facts: &[&Fact], _family: Option<&str>, _version: Option<&Version>) -> Reading {
-    Reading::default()
+pub(crate) fn read(facts: &[&Fact], family: Option<&str>, version: Option<&Version>) -> Reading {
+    let observed = observed::gather(facts);
+    let circumstances = Circumstances { facts, family, version, observed: &observed };
+    let judged = rank::rank(&circumstances);
+    let failed = judged.iter().any(|each| each.part.is_fatal());
+    let roots: Vec<&Judged> = judged.iter().filter(|each| each.standing == Standing::Root).collect();
+
+    let lead = roots.first();
+    let is_harmless = roots.is_empty()
+        && !failed
+        && judged.iter().any(|each| each.standing == Standing::Harmless)
+        && judged.iter().all(|each| matches!(each.standing, Standing::Harmless | Standing::Silent));
+    let cause = if is_harmless { Some(Cause::Harmless) } else { lead.and_then(|lead| lead.cause) };
+
+    // With no root to act on, whatever the other messages suggest is the best there is.
+    let has_cause = lead.is_some_and(|lead| lead.cause.is_some());
+    let is_worth_acting_on = |each: &&Judged| match each.standing {
+        Standing::Root => true,
+        Standing::Echo => !has_cause || each.cause == cause,
+        Standing::Doubt | Standing::Unexplained => !has_cause,
+        Standing::Harmless => is_harmless,
+        Standing::Silent => false,
+    };
+    let acted_on: Vec<&Judged> = judged.iter().filter(is_worth_acting_on).collect();
+    let suspects = Suspects::among(&roots, facts);
+
+    let mut missing = Vec::new();
+    let open = acted_on.iter().filter(|each| each.standing != Standing::Harmless);
+    for question in open.flat_map(|each| &each.observed.symptom.ask).filter_map(|id| question(id)) {
+        if !missing.contains(&question) {
+            missing.push(question);
+        }
+    }
+    Reading {
+        cause,
+        cause_is_tentative: lead.is_none_or(|lead| lead.tentative || lead.part == Part::General),
+        failed,
+        fails_on: fails_on(cause.filter(|_| failed), &circumstances),
+        findings: findings::of(&judged, &suspects),
+        steps: steps::of(&acted_on, &circumstances, &suspects),
+        missing,
+    }
+}
+
+fn fails_on(cause: Option<Cause>, circumstances: &Circumstances) -> Vec<Fabric> {
+    match cause {
+        Some(Cause::TcpInterface) => vec![Fabric::Tcp],
+        // The library chose RoCE on these nodes, so it will not use TCP unless told to.
+        Some(Cause::RoceConfig) => vec![Fabric::Roce, Fabric::Tcp],
+        Some(Cause::FabricMismatch) => circumstances.rdma_fabrics().chain([Fabric::Tcp]).collect(),
+        _ => Vec::new(),
+    }
 }

@@ -1,15 +1,67 @@
 //! Job logs, matched against the symptom catalogue.
+//!
+//! One pass over the raw bytes looks for the entries' keys. Only the passages around hits are cleaned and matched.
+
+mod claims;
+mod keys;
+mod passage;
+mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Read};
 
-use crate::fact::Fact;
-use crate::input::Document;
+use memchr::{memchr, memchr_iter, memrchr};
 
-pub(crate) fn scan(_document: &Document) -> Vec<Fact> {
-    Vec::new()
+use crate::fact::{Fact, Position};
+use crate::input::Document;
+use passage::Passage;
+use tally::Tally;
+
+const BLOCK_BYTES: usize = 256 << 10;
+/// The most that one message spans. The end of each block is read again with the next, so that none is cut in two.
+const OVERLAP_BYTES: usize = 4 << 10;
+
+pub(crate) fn scan(document: &Document) -> Vec<Fact> {
+    stream(document.name(), document.text().as_bytes()).expect("reading from memory cannot fail")
 }
 
 /// Reads a log of any length in bounded memory.
-pub(crate) fn stream(_name: &str, _text: impl Read) -> io::Result<Vec<Fact>> {
-    Ok(Vec::new())
+pub(crate) fn stream(name: &str, mut text: impl Read) -> io::Result<Vec<Fact>> {
+    let mut tally = Tally::new(name);
+    let mut position = Position { line: 1, column: 0 };
+    let mut block = Vec::with_capacity(BLOCK_BYTES);
+    loop {
+        text.by_ref().take((BLOCK_BYTES - block.len()) as u64).read_to_end(&mut block)?;
+        let is_last = block.len() < BLOCK_BYTES;
+        let own = if is_last { block.len() } else { line_start(&block, BLOCK_BYTES - OVERLAP_BYTES) };
+        let mut done = 0;
+        for hit in keys::hits(&block).into_iter().filter(|hit| hit.bytes.start < own) {
+            advance(&mut position, &block[done..hit.bytes.start]);
+            done = hit.bytes.start;
+            tally.read(&Passage::new(&block[hit.bytes], position, own - done), &hit.entries);
+        }
+        if is_last {
+            return Ok(tally.into_facts());
+        }
+        advance(&mut position, &block[done..own]);
+        block.drain(..own);
+    }
+}
+
+/// The start of the line that holds `at`, or `at` itself in a line too long to be a message.
+fn line_start(bytes: &[u8], at: usize) -> usize {
+    let from = at.saturating_sub(OVERLAP_BYTES);
+    memrchr(b'\n', &bytes[from..at]).map_or(if from == 0 { 0 } else { at }, |newline| from + newline + 1)
+}
+
+fn line_end(bytes: &[u8], at: usize) -> usize {
+    let to = bytes.len().min(at + OVERLAP_BYTES);
+    let at = at.min(to);
+    memchr(b'\n', &bytes[at..to]).map_or(to, |newline| at + newline)
+}
+
+fn advance(position: &mut Position, over: &[u8]) {
+    position.line += memchr_iter(b'\n', over).count();
+    position.column = memrchr(b'\n', over).map_or(position.column + over.len(), |newline| over.len() - newline - 1);
 }

@@ -1,0 +1,95 @@
+//! Indexes the symptom catalogue, so that a run parses and compiles only the entries that its logs hit.
+
+mod pattern;
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use toml_edit::{DocumentMut, Item, Table};
+
+const CATALOGUE: &str = "knowledge/symptoms";
+
+/// What `like = "another-id"` borrows.
+const JUDGEMENT: [&str; 6] = ["role", "cause", "tentative", "advice", "ask", "when"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={CATALOGUE}");
+    let mut files = Vec::new();
+    for file in fs::read_dir(CATALOGUE)? {
+        let path = file?.path();
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            let text = fs::read_to_string(&path)?;
+            files.push(text.parse::<DocumentMut>().map_err(|error| format!("{}: {error}", path.display()))?);
+        }
+    }
+
+    let mut code = String::new();
+    let symptoms = entries(&files, "symptom")?;
+    writeln!(code, "static SYMPTOMS: [Indexed; {}] = [", symptoms.len())?;
+    for (id, entry) in &symptoms {
+        let row = symptom_row(entry, &symptoms).map_err(|error| format!("symptom {id}: {error}"))?;
+        writeln!(code, "Indexed {{ id: {id:?}, {row} }},")?;
+    }
+    writeln!(code, "];")?;
+    for (kind, name) in [("advice", "ADVICE"), ("ask", "QUESTIONS")] {
+        let rows: Vec<_> = entries(&files, kind)?.into_iter().map(|(id, entry)| (id, to_toml(entry))).collect();
+        writeln!(code, "static {name}: &[(&str, &str)] = &{rows:?};")?;
+    }
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("symptoms.rs"), code)?)
+}
+
+/// Every `[[kind]]`, sorted by id. The keys at the top of a file are defaults for its entries.
+fn entries(files: &[DocumentMut], kind: &str) -> Result<Vec<(String, Table)>, String> {
+    let mut entries = Vec::new();
+    for file in files {
+        for entry in file.get(kind).and_then(Item::as_array_of_tables).into_iter().flatten() {
+            let id = entry.get("id").and_then(Item::as_str).ok_or_else(|| format!("this {kind} has no id:{entry}"))?;
+            let mut entry = entry.clone();
+            for (key, default) in file.iter().filter(|(_, item)| item.is_value()) {
+                entry.entry(key).or_insert_with(|| default.clone());
+            }
+            entries.push((id.to_owned(), entry));
+        }
+    }
+    entries.sort_by(|(one, _), (other, _)| one.cmp(other));
+    match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        Some(pair) => Err(format!("{kind} {} is defined twice", pair[0].0)),
+        None => Ok(entries),
+    }
+}
+
+fn symptom_row(entry: &Table, all: &[(String, Table)]) -> Result<String, Box<dyn Error>> {
+    let mut entry = entry.clone();
+    if let Some(like) = entry.remove("like") {
+        let (_, model) = all.iter().find(|(id, _)| like.as_str() == Some(id)).ok_or("`like` names no entry")?;
+        if model.contains_key("like") {
+            return Err("`like` must name an entry that has its own role".into());
+        }
+        for (key, item) in model.iter().filter(|(key, _)| JUDGEMENT.contains(key)) {
+            entry.entry(key).or_insert_with(|| item.clone());
+        }
+    }
+    let (mut wordings, mut details) = (Vec::new(), Vec::new());
+    for text in strings(entry.remove("pattern")) {
+        let wording = pattern::parse(&text)?;
+        let keys = pattern::keys(&wording).ok_or_else(|| format!("`{text}` needs a stretch of fixed text"))?;
+        wordings.push(format!("Wording {{ regex: {:?}, keys: &{keys:?} }}", pattern::loosen(&wording).to_string()));
+    }
+    for text in strings(entry.remove("details")) {
+        details.push(pattern::loosen(&pattern::parse(&text)?).to_string());
+    }
+    Ok(format!("wordings: &[{}], details: &{details:?}, toml: {:?}", wordings.join(", "), to_toml(entry)))
+}
+
+/// One string, or a list of them.
+fn strings(item: Option<Item>) -> Vec<String> {
+    let list = item.iter().filter_map(Item::as_array).flatten().filter_map(|value| value.as_str());
+    item.iter().filter_map(Item::as_str).chain(list).map(str::to_owned).collect()
+}
+
+fn to_toml(mut entry: Table) -> String {
+    entry.decor_mut().clear();
+    DocumentMut::from(entry).to_string()
+}

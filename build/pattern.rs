@@ -1,0 +1,78 @@
+//! Turns a catalogue pattern into a regex that survives wrapping, and finds the fixed text to search for first.
+
+use std::error::Error;
+
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Capture, Hir, HirKind, Literal};
+
+/// Shorter fixed text would hit too often to be worth searching for.
+const SHORTEST_KEY: usize = 5;
+const LONGEST_KEY: usize = 16;
+/// Fixed text of this length gives two keys, so that a line break in one leaves the other whole.
+const SPLIT_FROM: usize = 20;
+
+/// `{gap}` skips a few lines' worth of anything; any other `{name}` captures one word.
+pub fn parse(pattern: &str) -> Result<Hir, Box<dyn Error>> {
+    let mut pieces = pattern.split('{');
+    let mut regex = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        regex += &match piece.split_once('}').filter(|_| piece.starts_with(|c: char| c.is_ascii_lowercase())) {
+            Some(("gap", rest)) => format!("(?s:.{{0,200}}?){rest}"),
+            Some((name, rest)) => format!(r"(?<{name}>[\w/](?:[\w.:/+-]*[\w+])?){rest}"),
+            None => format!("{{{piece}"),
+        };
+    }
+    Ok(ParserBuilder::new().unicode(false).utf8(false).multi_line(true).build().parse(&regex)?)
+}
+
+/// Lets a line break fall anywhere in fixed text, and any blanks or mail quoting stand for a space.
+pub fn loosen(hir: &Hir) -> Hir {
+    match hir.kind() {
+        HirKind::Literal(Literal(bytes)) => {
+            let (space, wrap) = (fixed(r"[\s>]+"), fixed(r"\n?"));
+            let parts = bytes.iter().enumerate().flat_map(|(at, &byte)| match (byte, bytes.get(at + 1)) {
+                (b' ', _) => vec![space.clone()],
+                (_, None | Some(b' ')) => vec![Hir::literal([byte])],
+                _ => vec![Hir::literal([byte]), wrap.clone()],
+            });
+            Hir::concat(parts.collect())
+        }
+        HirKind::Capture(capture) => Hir::capture(Capture { sub: Box::new(loosen(&capture.sub)), ..capture.clone() }),
+        HirKind::Repetition(repetition) => Hir::repetition(repetition.with(loosen(&repetition.sub))),
+        HirKind::Concat(parts) => Hir::concat(parts.iter().map(loosen).collect()),
+        HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(loosen).collect()),
+        HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) => hir.clone(),
+    }
+}
+
+fn fixed(pattern: &str) -> Hir {
+    parse(pattern).expect("a valid constant")
+}
+
+/// Strings of which every match holds at least one.
+pub fn keys(hir: &Hir) -> Option<Vec<String>> {
+    let keys = required(hir)?.into_iter().flat_map(|text| {
+        if text.len() < SPLIT_FROM {
+            return vec![text.to_owned()];
+        }
+        let length = LONGEST_KEY.min(text.len() / 2);
+        vec![text[..length].to_owned(), text[text.len() - length..].to_owned()]
+    });
+    Some(keys.collect())
+}
+
+fn required(hir: &Hir) -> Option<Vec<&str>> {
+    match hir.kind() {
+        HirKind::Literal(Literal(bytes)) => {
+            let text = str::from_utf8(bytes).ok()?.trim();
+            (text.is_ascii() && text.len() >= SHORTEST_KEY).then(|| vec![text])
+        }
+        HirKind::Capture(capture) => required(&capture.sub),
+        HirKind::Repetition(repetition) if repetition.min > 0 => required(&repetition.sub),
+        HirKind::Concat(parts) => {
+            parts.iter().rev().filter_map(required).max_by_key(|choices| choices.iter().map(|text| text.len()).min())
+        }
+        HirKind::Alternation(parts) => Some(parts.iter().map(required).collect::<Option<Vec<_>>>()?.concat()),
+        _ => None,
+    }
+}

@@ -1,0 +1,106 @@
+//! Decides which messages explain the failure, and which only follow from it.
+
+use super::circumstances::Circumstances;
+use super::observed::Observed;
+use crate::diagnose::finding::Cause;
+use crate::knowledge::symptoms::Part;
+
+/// A message, read in the light of the other evidence.
+pub(super) struct Judged<'a> {
+    pub observed: &'a Observed<'a>,
+    pub part: Part,
+    pub cause: Option<Cause>,
+    pub tentative: bool,
+    pub because: Option<&'static str>,
+    pub advice: &'static [String],
+    pub standing: Standing,
+}
+
+/// In the order of the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    Root,
+    /// Something is amiss, but it is not shown to have stopped the job.
+    Doubt,
+    Unexplained,
+    Echo,
+    Harmless,
+    Silent,
+}
+
+/// How well a message can explain a failure, best first. Only the best that is present gives roots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Specific,
+    Impairment,
+    General,
+    Crash,
+    /// It names no cause.
+    Mute,
+}
+
+/// Roots first, the likeliest of them at the head.
+pub(super) fn rank<'a>(circumstances: &Circumstances<'a>) -> Vec<Judged<'a>> {
+    let mut all: Vec<Judged> = circumstances.observed.iter().map(|each| judge(each, circumstances)).collect();
+    let failed = all.iter().any(|each| each.part.is_fatal());
+    let completed = !failed && all.iter().any(|each| each.part == Part::Success);
+    let strengths: Vec<_> = all.iter().map(|each| strength(each, &all).filter(|_| !completed)).collect();
+    let best = strengths.iter().flatten().min().copied();
+
+    for (each, strength) in all.iter_mut().zip(strengths) {
+        each.standing = match each.part {
+            _ if strength.is_some() && strength == best => Standing::Root,
+            Part::Success | Part::Context => Standing::Silent,
+            Part::Noise => Standing::Harmless,
+            Part::Fault | Part::Warning | Part::Unexplained if completed => Standing::Harmless,
+            Part::Warning if !failed && each.cause.is_some() => Standing::Harmless,
+            Part::Fault | Part::Warning => Standing::Doubt,
+            Part::Unexplained => Standing::Unexplained,
+            Part::Root if best != Some(Strength::Specific) => Standing::Doubt,
+            _ => Standing::Echo,
+        };
+    }
+    // The sort is stable, so that among equals the first to appear leads.
+    all.sort_by_key(|each| (each.standing, each.standing == Standing::Root && each.tentative));
+    all
+}
+
+fn judge<'a>(observed: &'a Observed, circumstances: &Circumstances) -> Judged<'a> {
+    let symptom = observed.symptom;
+    let variant = symptom.when.iter().find(|variant| circumstances.hold(&variant.condition, observed));
+    Judged {
+        observed,
+        part: variant.and_then(|variant| variant.role).unwrap_or(symptom.role),
+        cause: variant.map_or(symptom.cause, |variant| variant.cause),
+        tentative: variant.map_or(symptom.tentative, |variant| variant.tentative),
+        because: variant.map(|variant| variant.because.as_str()),
+        advice: variant.and_then(|variant| variant.advice.as_ref()).unwrap_or(&symptom.advice),
+        standing: Standing::Silent,
+    }
+}
+
+fn strength(message: &Judged, all: &[Judged]) -> Option<Strength> {
+    let has = |part| all.iter().any(|each| each.part == part);
+    let strength = match message.part {
+        Part::Root => Strength::Specific,
+        Part::RootUnlessPeerDied if !all.iter().any(|other| explains(other, message)) => Strength::Specific,
+        Part::Fault if has(Part::General) || !has(Part::Crash) => Strength::Impairment,
+        Part::Warning if has(Part::General) && message.cause.is_some() => Strength::Impairment,
+        Part::General => Strength::General,
+        Part::Crash => Strength::Crash,
+        _ => return None,
+    };
+    Some(if message.cause.is_some() { strength } else { Strength::Mute })
+}
+
+/// Whether `death` is of a rank that may have been at the other end of `network_error`.
+fn explains(death: &Judged, network_error: &Judged) -> bool {
+    let is_death = match death.part {
+        Part::Root => true,
+        // Launchers kill the surviving ranks, so a doubtful crash outweighs only a doubtful network error.
+        Part::Crash => !death.tentative || network_error.tentative,
+        _ => false,
+    };
+    let came_first = death.observed.symptom.reported_late || !network_error.observed.precedes(death.observed);
+    is_death && death.cause.is_some() && came_first
+}

@@ -1,0 +1,236 @@
+//! The catalogue of log messages in `knowledge/symptoms/`, which `docs/logs.md` describes.
+//!
+//! The build script indexes it. An entry is parsed, and its patterns are compiled, only when a log holds one of its keys.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use regex::bytes::Regex;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::diagnose::finding::{Cause, Missing, RemedyKind};
+use crate::fabric::Fabric;
+use crate::fact::{Link, Scheduler};
+use crate::version::Releases;
+
+include!(concat!(env!("OUT_DIR"), "/symptoms.rs"));
+
+struct Indexed {
+    id: &'static str,
+    wordings: &'static [Wording],
+    details: &'static [&'static str],
+    toml: &'static str,
+}
+
+struct Wording {
+    regex: &'static str,
+    /// Every match holds one of these.
+    keys: &'static [&'static str],
+}
+
+/// A handle on one entry, which costs nothing until it is looked into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry(usize);
+
+impl Entry {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        (0..SYMPTOMS.len()).map(Self)
+    }
+
+    pub(crate) fn named(id: &str) -> Option<Self> {
+        SYMPTOMS.binary_search_by_key(&id, |indexed| indexed.id).ok().map(Self)
+    }
+
+    pub(crate) fn keys(self) -> impl Iterator<Item = &'static str> {
+        SYMPTOMS[self.0].wordings.iter().flat_map(|wording| wording.keys).copied()
+    }
+
+    pub(crate) fn symptom(self) -> &'static Symptom {
+        static PARSED: Slots<Box<Symptom>> = slots();
+        let Indexed { id, toml, .. } = SYMPTOMS[self.0];
+        PARSED[self.0].get_or_init(|| super::parse(&format!("symptoms: {id}"), toml))
+    }
+
+    /// The forms that the message takes.
+    pub(crate) fn wordings(self) -> &'static [Regex] {
+        static COMPILED: Slots<Vec<Regex>> = slots();
+        COMPILED[self.0].get_or_init(|| SYMPTOMS[self.0].wordings.iter().map(|each| compile(each.regex)).collect())
+    }
+
+    /// Optional particulars, searched for from the start of the message on.
+    pub(crate) fn details(self) -> &'static [Regex] {
+        static COMPILED: Slots<Vec<Regex>> = slots();
+        COMPILED[self.0].get_or_init(|| SYMPTOMS[self.0].details.iter().copied().map(compile).collect())
+    }
+}
+
+type Slots<T> = [OnceLock<T>; SYMPTOMS.len()];
+
+const fn slots<T>() -> Slots<T> {
+    [const { OnceLock::new() }; SYMPTOMS.len()]
+}
+
+fn compile(regex: &str) -> Regex {
+    Regex::new(regex).expect("the build script has parsed every pattern")
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Symptom {
+    pub id: String,
+    pub role: Part,
+    pub cause: Option<Cause>,
+    /// Other causes give the same message.
+    #[serde(default)]
+    pub tentative: bool,
+    pub meaning: String,
+    /// Ids of `[[advice]]`, likeliest first.
+    #[serde(default)]
+    pub advice: Vec<String>,
+    /// Ids of `[[ask]]`.
+    #[serde(default)]
+    pub ask: Vec<String>,
+    /// The first that applies overrides the above.
+    #[serde(default)]
+    pub when: Vec<Variant>,
+    /// A summary written after the event, so its place in the log says nothing.
+    #[serde(default)]
+    pub reported_late: bool,
+
+    /// The library that prints it; empty if that is no MPI, UCX or libfabric.
+    #[serde(default)]
+    pub software: String,
+    /// Libraries derived from `software` print it too.
+    #[serde(default)]
+    pub inherited: bool,
+    pub scheduler: Option<Scheduler>,
+    /// Components that it shows in use: software, framework, name.
+    #[serde(default)]
+    pub uses: Vec<[String; 3]>,
+    /// Settings that it proves.
+    #[serde(default)]
+    pub sets: BTreeMap<String, String>,
+
+    pub source: String,
+    pub matches: Vec<String>,
+    pub near_misses: Vec<String>,
+}
+
+/// The part that a message plays in a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Part {
+    /// Says why the job died or hung.
+    Root,
+    /// A network error, which the death of the rank at the other end also gives.
+    RootUnlessPeerDied,
+    /// Something is broken, though a job can survive it.
+    Fault,
+    /// Harmless alone, but it explains a general failure.
+    Warning,
+    /// Says that MPI could not start or connect, but hardly why.
+    General,
+    /// A rank died, by the model's own doing unless another message explains it.
+    Crash,
+    /// Only follows from another failure.
+    Echo,
+    /// Looks like an error. It counts only on lines that no other entry matches.
+    Unexplained,
+    Noise,
+    /// The job ran to its end.
+    Success,
+    /// Only gives facts.
+    Context,
+}
+
+impl Part {
+    /// Whether the message shows that the job died or hung.
+    pub(crate) fn is_fatal(self) -> bool {
+        matches!(self, Self::Root | Self::RootUnlessPeerDied | Self::General | Self::Crash | Self::Echo)
+    }
+}
+
+/// Another reading of a message. It keeps the entry's role and advice unless it has its own, but never its cause.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Variant {
+    #[serde(rename = "if")]
+    pub condition: Condition,
+    pub role: Option<Part>,
+    pub cause: Option<Cause>,
+    #[serde(default)]
+    pub tentative: bool,
+    /// Follows the entry's meaning.
+    pub because: String,
+    pub advice: Option<Vec<String>>,
+}
+
+/// Every part that is given must hold; a list holds if any of its items does.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Condition {
+    pub memlock: Vec<LockedMemory>,
+    /// Of the port that the message names, or else of the working ports.
+    pub link: Option<Link>,
+    /// Ports are listed, and none is active.
+    pub ports_down: Option<bool>,
+    pub family: Vec<String>,
+    /// Holds too when the family is unknown.
+    pub maybe_family: Vec<String>,
+    /// Of the MPI. An unknown release is in no range.
+    pub releases: Option<Releases>,
+    /// Holds too when the scheduler is unknown, if the list has Slurm.
+    pub scheduler: Vec<Scheduler>,
+    /// Regexes for the values of settings.
+    pub setting: BTreeMap<String, String>,
+    /// Regexes for the message's captures.
+    pub captured: BTreeMap<String, String>,
+    /// A regex for the name of a library that the program loads.
+    pub loads: Option<String>,
+    pub seen: Vec<String>,
+    pub unseen: Vec<String>,
+    pub failed: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum LockedMemory {
+    Low,
+    Unknown,
+    /// In a shell or a script, which need not be what the ranks get.
+    AmpleOutsideJob,
+    Ample,
+}
+
+/// An `[[advice]]`: either words of its own, or a call for the route graph's remedies.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Suggestion {
+    pub id: String,
+    #[serde(default, rename = "if")]
+    pub condition: Condition,
+    pub move_to: Option<Fabric>,
+    pub kind: Option<RemedyKind>,
+    #[serde(default)]
+    pub summary: String,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub unset: Vec<String>,
+    #[serde(default)]
+    pub commands: Vec<String>,
+}
+
+pub(crate) fn suggestion(id: &str) -> Option<Suggestion> {
+    look_up(ADVICE, id)
+}
+
+pub(crate) fn question(id: &str) -> Option<Missing> {
+    look_up(QUESTIONS, id)
+}
+
+fn look_up<T: DeserializeOwned>(index: &[(&str, &str)], id: &str) -> Option<T> {
+    let at = index.binary_search_by_key(&id, |(id, _)| id).ok()?;
+    Some(super::parse(&format!("symptoms: {id}"), index[at].1))
+}

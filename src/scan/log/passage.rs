@@ -1,0 +1,94 @@
+//! A stretch of a log without what launchers, mailers and CI services put before each line.
+
+use regex::regex;
+
+use super::keys::AFTER_BYTES;
+use crate::fact::{Origin, Position, Span};
+use crate::input::clean::clean;
+
+/// How much of a line before a message is searched for the node that printed it.
+const LEAD_BYTES: usize = 200;
+
+pub(super) struct Passage {
+    pub text: String,
+    /// Messages that start from here on belong to the next block.
+    pub own_end: usize,
+    start: Position,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    /// Where it starts in `Passage::text`.
+    at: usize,
+    prefix: usize,
+    whole: String,
+}
+
+impl Passage {
+    pub(super) fn new(raw: &[u8], start: Position, own_bytes: usize) -> Self {
+        let mut passage = Self { text: String::new(), own_end: 0, start, lines: Vec::new() };
+        let mut raw_at = 0;
+        for raw_line in raw.split(|&byte| byte == b'\n') {
+            let whole = clean(&String::from_utf8_lossy(raw_line)).trim_end().replace('\n', " ");
+            let line = Line { at: passage.text.len(), prefix: prefix(&whole), whole };
+            passage.text.extend([&line.whole[line.prefix..], "\n"]);
+            if let Some(own) = own_bytes.checked_sub(raw_at) {
+                passage.own_end = passage.text.len().min(line.at + own.saturating_sub(line.prefix));
+            }
+            raw_at += raw_line.len() + 1;
+            passage.lines.push(line);
+        }
+        passage
+    }
+
+    /// Counted from the start of the passage.
+    pub(super) fn line_of(&self, at: usize) -> usize {
+        self.lines.partition_point(|line| line.at <= at) - 1
+    }
+
+    /// The line that holds `at`, prefix included, and the column of `at` in it.
+    fn locate(&self, at: usize) -> (&str, usize) {
+        let line = &self.lines[self.line_of(at)];
+        (&line.whole, line.whole.floor_char_boundary(at - line.at + line.prefix))
+    }
+
+    pub(super) fn before(&self, at: usize) -> &str {
+        let (line, column) = self.locate(at);
+        &line[line.floor_char_boundary(column.saturating_sub(LEAD_BYTES))..column]
+    }
+
+    /// The part of the line around `at`.
+    pub(super) fn around(&self, at: usize) -> &str {
+        let (line, column) = self.locate(at);
+        &line[column - self.before(at).len()..line.floor_char_boundary(column + LEAD_BYTES)]
+    }
+
+    /// From `at` to the rule that closes a help text, or as far as a message can reach.
+    pub(super) fn message_from(&self, at: usize) -> &[u8] {
+        let rest = &self.text.as_bytes()[at..self.text.len().min(at + AFTER_BYTES)];
+        &rest[..memchr::memmem::find(rest, b"--------------------").unwrap_or(rest.len())]
+    }
+
+    pub(super) fn origin(&self, path: &str, start: usize, end: usize) -> Origin {
+        let index = self.line_of(start);
+        let (text, column) = self.locate(start);
+        let span_from = |offset: usize| {
+            let at = |column: usize| Position { line: self.start.line + index, column: offset + column };
+            Span { start: at(column), end: at(text.len().min(column + end - start)) }
+        };
+        let span = span_from(if index == 0 { self.start.column } else { 0 });
+        Origin { span: Some(span), ..Origin::quoting(path, text, span_from(0)) }
+    }
+}
+
+fn prefix(line: &str) -> usize {
+    let prefix = regex!(
+        r"(?x-u)^(?: [\s>]+
+            | \[?\d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?\s    # CI services
+            | \[[\w.@-]+,\d+\]<std(?:out|err)>:                            # mpirun --tag-output
+            | \[\d+\](?:\s|$)                                              # Hydra -l
+            | (?:[a-z][\w.-]*\d[\w.-]*\ )?-?\d+:(?:\s|$)                   # srun -l, PALS
+            )*"
+    );
+    prefix.find(line).map_or(0, |found| found.end())
+}

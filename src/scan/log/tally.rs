@@ -1,0 +1,169 @@
+//! Matches passages against entries, and folds what it finds into a bounded set of facts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use regex::bytes::{Captures, Regex};
+use regex::regex;
+
+use super::claims::{self, Values};
+use super::passage::Passage;
+use crate::fact::{Claim, Fact, Origin, Sighting};
+use crate::knowledge::symptoms::{Entry, Part};
+
+/// Further repeats of a message are only counted.
+const STUDIED_REPEATS: u64 = 4096;
+const MOST_SIDE_FACTS: usize = 256;
+const MOST_UNEXPLAINED: usize = 3;
+
+pub(super) struct Tally<'a> {
+    path: &'a str,
+    /// Unexplained lines are told apart by their shape; for all others it is empty.
+    sightings: BTreeMap<(Entry, String), (Sighting, Origin)>,
+    side_facts: Vec<Fact>,
+    /// The node that wrote the whole file, if its header says.
+    writer: Option<String>,
+    /// A record of a build system's experiments, most of which are meant to fail.
+    is_probe_log: bool,
+}
+
+impl<'a> Tally<'a> {
+    pub(super) fn new(path: &'a str) -> Self {
+        Self { path, sightings: BTreeMap::new(), side_facts: Vec::new(), writer: None, is_probe_log: false }
+    }
+
+    pub(super) fn read(&mut self, passage: &Passage, entries: &BTreeSet<Entry>) {
+        let role = |entry: &Entry| entry.symptom().role;
+        self.is_probe_log |= Entry::named("build-probes")
+            .filter(|probes| entries.contains(probes))
+            .is_some_and(|probes| probes.wordings().iter().any(|wording| wording.is_match(passage.text.as_bytes())));
+
+        let (vague, known): (Vec<Entry>, Vec<Entry>) = entries.iter().partition(|e| role(e) == Part::Unexplained);
+        let mut explained = BTreeSet::new();
+        for entry in known.into_iter().chain(vague) {
+            let mut counted = BTreeSet::new();
+            for wording in entry.wordings() {
+                for found in wording.find_iter(passage.text.as_bytes()) {
+                    let line = passage.line_of(found.start());
+                    let is_new = role(&entry) != Part::Unexplained || !explained.contains(&line);
+                    if role(&entry) != Part::Context {
+                        explained.extend(line..=passage.line_of(found.end() - 1));
+                    }
+                    let is_own = found.start() < passage.own_end;
+                    if is_new && is_own && self.was_printed(passage, found.start()) && counted.insert(found.start()) {
+                        self.count(entry, wording, passage, found.start(), found.end());
+                    }
+                }
+            }
+        }
+    }
+
+    /// False for a message that a script or program would print, or searches for.
+    fn was_printed(&self, passage: &Passage, at: usize) -> bool {
+        if self.is_probe_log {
+            return regex!(r"(?-u)configure:\d+: error:").is_match(passage.around(at));
+        }
+        let code = regex::bytes::regex!(
+            r#"(?x-u) ^\s*(?:\#|!|//)\ | \b(?:echo|printf|[ef]?grep)\ [^;|]*$
+            | (?:\b(?i:print|write|call|raise|return|die)\b|\w\ ?\(|\ =\ ) [^"'\]]* (?:"[^"]*|[\ (,]'[^']*)$"#
+        );
+        let before = passage.before(at);
+        // A help text or thread that is run together on one line may have anything before it.
+        before.len() > 120 || !code.is_match(before.as_bytes())
+    }
+
+    fn count(&mut self, entry: Entry, wording: &Regex, passage: &Passage, start: usize, end: usize) {
+        let symptom = entry.symptom();
+        let mut key = (entry, String::new());
+        if symptom.role == Part::Unexplained {
+            let is_word = |word: &&str| word.bytes().all(|byte| !byte.is_ascii_digit());
+            key.1 = passage.around(start).split_whitespace().filter(is_word).collect();
+            let kept = self.sightings.keys().filter(|(other, _)| *other == entry).count();
+            if kept >= MOST_UNEXPLAINED && !self.sightings.contains_key(&key) {
+                return;
+            }
+        }
+        let origin = || passage.origin(self.path, start, end);
+        let (sighting, first) = self
+            .sightings
+            .entry(key)
+            .or_insert_with(|| (Sighting { id: symptom.id.clone(), ..Sighting::default() }, origin()));
+        sighting.count += 1;
+        if sighting.count > STUDIED_REPEATS {
+            return;
+        }
+        let origin = origin();
+        if origin.span < first.span {
+            first.clone_from(&origin);
+        }
+
+        let mut values = Values::new();
+        keep(&mut values, wording, wording.captures_at(passage.text.as_bytes(), start));
+        for detail in entry.details() {
+            keep(&mut values, detail, detail.captures(passage.message_from(start)));
+        }
+        self.writer = values.remove("writer").or(self.writer.take());
+        let host = values.remove("host").or_else(|| reporter(passage.around(start))).map(short_name);
+        if let Some(host) = &host {
+            *sighting.hosts.entry(host.clone()).or_default() += 1;
+        }
+        let peer = values.remove("peer").map(short_name);
+        if let Some(peer) = peer.or(values.remove("lid").map(|lid| format!("LID {lid}"))) {
+            *sighting.peers.entry(peer).or_default() += 1;
+        }
+        for (claim, host) in claims::of(symptom, &values, host.as_deref()) {
+            let is_known = |fact: &Fact| fact.claim == claim && fact.host.as_deref() == host;
+            let has_room = self.side_facts.len() < MOST_SIDE_FACTS || sighting.count == 1;
+            if has_room && !self.side_facts.iter().any(is_known) {
+                self.side_facts.push(Fact::new(claim, origin.clone()).on_host(host));
+            }
+        }
+        for (name, value) in values {
+            sighting.values.entry(name).or_insert(value);
+        }
+    }
+
+    pub(super) fn into_facts(self) -> Vec<Fact> {
+        let mut facts = self.side_facts;
+        // A warning names only the unusable items of a list. They are the whole setting only if the job then failed.
+        if !self.sightings.keys().any(|(entry, _)| entry.symptom().role.is_fatal()) {
+            facts.retain(|fact| !matches!(fact.claim, Claim::Setting(_)));
+        }
+        for (mut sighting, origin) in self.sightings.into_values() {
+            if let Some(writer) = self.writer.clone().filter(|_| sighting.hosts.is_empty()) {
+                sighting.hosts.insert(short_name(writer), sighting.count);
+            }
+            facts.push(Fact::new(Claim::Symptom(sighting), origin));
+        }
+        facts.sort_by_key(|fact| fact.origin.span);
+        facts
+    }
+}
+
+fn keep(values: &mut Values, regex: &Regex, captures: Option<Captures>) {
+    for name in regex.capture_names().flatten() {
+        if let Some(found) = captures.as_ref().and_then(|captures| captures.name(name)) {
+            let bytes = &found.as_bytes()[..found.len().min(1000)];
+            values.entry(name.to_owned()).or_insert_with(|| String::from_utf8_lossy(bytes).replace('\n', " "));
+        }
+    }
+}
+
+/// The node in the tag that a library puts before its messages.
+fn reporter(line: &str) -> Option<String> {
+    let tag = regex!(
+        r"(?x-u) \[(?:mpiexec|proxy[:\d]*)@([\w.-]+)\]      # Hydra
+            | \[([A-Za-z\d][\w.-]*)(?::\ *\d+\ *[\]:]|:mpi_rank_|\]\[\[)   # Open MPI, UCX, MVAPICH
+            | \[([\w.-]+)\]\ -\ Abort                       # Cray MPICH
+            | ([\w.-]+):(?:rank|pid)\d+                     # PSM3
+            | ([\w.-]+)\.\d+(?:hfi_|ipath_|PSM|Driver)      # PSM, PSM2"
+    );
+    let host = tag.captures(line)?.iter().skip(1).flatten().next()?.as_str();
+    // A time of day has the same shape.
+    (!host.bytes().all(|byte| byte.is_ascii_digit())).then(|| host.to_owned())
+}
+
+/// Libraries print a node with or without its domain; schedulers know it without.
+fn short_name(host: String) -> String {
+    let host = host.strip_prefix("::ffff:").unwrap_or(&host);
+    if host.parse::<std::net::IpAddr>().is_ok() { host } else { host.split('.').next().unwrap_or(host) }.to_owned()
+}

@@ -1,0 +1,94 @@
+//! Holds every entry of the catalogue to its own examples.
+
+use regex::{Regex, regex};
+
+use super::{BLOCK_BYTES, OVERLAP_BYTES, stream};
+use crate::fact::{Claim, Sighting};
+use crate::knowledge::symptoms::{Condition, Entry, Part, question, suggestion};
+
+fn sightings(text: &str) -> Vec<(Sighting, usize)> {
+    let facts = stream("log", text.as_bytes()).unwrap();
+    let sightings = facts.into_iter().filter_map(|fact| match fact.claim {
+        Claim::Symptom(sighting) => Some((sighting, fact.origin.line()?)),
+        _ => None,
+    });
+    sightings.collect()
+}
+
+fn sees(text: &str, id: &str) -> bool {
+    sightings(text).iter().any(|(sighting, _)| sighting.id == id)
+}
+
+fn assert_none(problems: &[String]) {
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+#[test]
+fn entries_match_their_examples_and_not_their_near_misses() {
+    let mut problems = Vec::new();
+    for symptom in Entry::all().map(Entry::symptom) {
+        let id = &symptom.id;
+        assert!(regex!(r"^[a-z\d]+(-[a-z\d]+)*$").is_match(id), "{id} is not kebab-case");
+        assert!(!symptom.matches.is_empty() && !symptom.near_misses.is_empty(), "{id} lacks examples");
+        for example in &symptom.matches {
+            let dressed = ["", "> > ", " 12: ", "[1,3]<stderr>:", "2024-05-01T10:00:00.123Z "]
+                .map(|prefix| example.lines().map(|line| format!("{prefix}{line}\r\n")).collect::<String>());
+            problems.extend(dressed.iter().find(|text| !sees(text, id)).map(|text| format!("{id} misses {text:?}")));
+        }
+        problems
+            .extend(symptom.near_misses.iter().filter(|text| sees(text, id)).map(|text| format!("{id} takes {text}")));
+    }
+    assert_none(&problems);
+}
+
+#[test]
+fn every_wording_has_an_example() {
+    let mut problems = Vec::new();
+    for entry in Entry::all() {
+        for (index, wording) in entry.wordings().iter().enumerate() {
+            if !entry.symptom().matches.iter().any(|example| wording.is_match(example.as_bytes())) {
+                problems.push(format!("{}: pattern {}", entry.symptom().id, index + 1));
+            }
+        }
+    }
+    assert_none(&problems);
+}
+
+#[test]
+fn entries_refer_only_to_what_exists() {
+    let check = |condition: &Condition| {
+        for id in condition.seen.iter().chain(&condition.unseen) {
+            assert!(Entry::named(id).is_some(), "no symptom {id}");
+        }
+        for pattern in condition.setting.values().chain(condition.captured.values()).chain(&condition.loads) {
+            Regex::new(pattern).unwrap();
+        }
+    };
+    for symptom in Entry::all().map(Entry::symptom) {
+        symptom.when.iter().for_each(|variant| check(&variant.condition));
+        for id in symptom.advice.iter().chain(symptom.when.iter().flat_map(|variant| variant.advice.iter().flatten())) {
+            let advice = suggestion(id).unwrap_or_else(|| panic!("{}: no advice {id}", symptom.id));
+            assert!(advice.move_to.is_some() != (advice.kind.is_some() && !advice.summary.is_empty()), "advice {id}");
+            check(&advice.condition);
+        }
+        for id in &symptom.ask {
+            assert!(question(id).is_some(), "{}: no question {id}", symptom.id);
+        }
+        let needs_action = matches!(symptom.role, Part::Root | Part::RootUnlessPeerDied | Part::Fault | Part::General);
+        assert!(!needs_action || symptom.advice.len() + symptom.ask.len() > 0, "{} leaves the user stuck", symptom.id);
+    }
+}
+
+#[test]
+fn a_message_counts_once_wherever_a_block_ends() {
+    let message = "At least one pair of MPI processes\nare unable to reach each other\n";
+    for filler in ["step\n", "step "] {
+        for end in [BLOCK_BYTES - OVERLAP_BYTES, BLOCK_BYTES] {
+            for steps in (end - 80) / 5..(end + 10) / 5 {
+                let found = sightings(&[&filler.repeat(steps), message, &filler.repeat(2000)].concat());
+                let found: Vec<_> = found.iter().map(|(sighting, line)| (sighting.count, *line)).collect();
+                assert_eq!(found, [(1, if filler == "step\n" { steps + 1 } else { 1 })], "after {steps} steps");
+            }
+        }
+    }
+}
