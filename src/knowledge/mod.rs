@@ -1,5 +1,6 @@
 //! The TOML under `knowledge/`, embedded in the binary and parsed when first used.
 
+pub(crate) mod binaries;
 pub(crate) mod symptoms;
 
 use serde::de::DeserializeOwned;

@@ -1,5 +1,6 @@
 //! A document becomes facts. Scanners do no I/O and pass no judgement.
 
+pub(crate) mod binary;
 pub(crate) mod listing;
 pub(crate) mod log;
 pub(crate) mod model;

@@ -1,0 +1,80 @@
+//! A libfabric installation: its release and providers.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::layout::{names_in, real_folder};
+use super::survey::{Installed, Survey};
+use crate::fact::Search;
+use crate::knowledge::binaries::binaries;
+use crate::scan::binary::identity::{built_in, lone_version};
+
+const LIBRARY: &str = "libfabric.so.1";
+
+pub(super) fn read(survey: &mut Survey, index: usize) {
+    let libfabric = survey.installed("libfabric", index);
+    survey.software(&libfabric, libfabric.object.scan(lone_version), "libfabric");
+    read_providers(survey, &libfabric);
+}
+
+/// `index` is that of an MPI library with libfabric inside it.
+pub(super) fn read_embedded(survey: &mut Survey, index: usize) {
+    let libfabric = survey.installed("libfabric", index);
+    if keeps_function_names(&libfabric) {
+        survey.software(&libfabric, None, "libfabric, built in");
+        read_providers(survey, &libfabric);
+    }
+}
+
+/// Intel MPI opens libfabric at run time. Its `vars.sh`, which every job reads, puts its own copy before the system's.
+pub(super) fn open_bundled(survey: &mut Survey, mpi: &Installed) {
+    let on_path = survey.process.locate(LIBRARY, mpi.index);
+    let is_chosen = matches!(on_path, Some(Search::Rpath | Search::LdLibraryPath | Search::Runpath));
+    let internal = survey.variable("I_MPI_OFI_LIBRARY_INTERNAL").unwrap_or_default();
+    let is_declined = ["0", "no", "off", "disable"].contains(&internal.as_str());
+    let folders = &binaries().layout.bundled_libfabric_folders;
+    let mut copies = mpi.prefix.iter().flat_map(|prefix| folders.iter().map(|name| prefix.join(name).join(LIBRARY)));
+    match copies.find(|copy| copy.is_file()).filter(|_| !is_chosen && !is_declined) {
+        Some(copy) => survey.process.open_plugin(&copy.to_string_lossy(), mpi.index),
+        None => survey.process.open_plugin(LIBRARY, mpi.index),
+    };
+}
+
+fn read_providers(survey: &mut Survey, libfabric: &Installed) {
+    let built: Vec<_> = libfabric.object.scan(|image| built_in(image, &binaries().provider));
+    let chosen = survey.variable("FI_PROVIDER_PATH");
+    let folders: Vec<PathBuf> = match &chosen {
+        Some(list) => std::env::split_paths(list.trim_start_matches('@')).collect(),
+        None if libfabric.prefix.is_none() => Vec::new(),
+        None => {
+            let beside = real_folder(&libfabric.path);
+            binaries().layout.provider_folders.iter().map(|name| beside.join(name).components().collect()).collect()
+        }
+    };
+    let mut providers: BTreeSet<_> = built.iter().cloned().collect();
+    for folder in folders {
+        for file in names_in(&folder) {
+            if let Some(name) = provider_of(&file)
+                && survey.process.open_plugin(&folder.join(&file).to_string_lossy(), libfabric.index).is_some()
+            {
+                providers.insert(name.to_owned());
+            }
+        }
+    }
+    // A library with no provider of its own gets them from wherever the job points it.
+    let complete = keeps_function_names(libfabric) && (!built.is_empty() || chosen.is_some());
+    if !providers.is_empty() {
+        survey.components(libfabric, "provider", providers.into_iter().collect(), complete);
+    }
+}
+
+/// Without its core's function names, the lack of a provider's would prove nothing.
+fn keeps_function_names(libfabric: &Installed) -> bool {
+    libfabric.object.scan(|image| image.holds(&["ofi_register_provider", "fi_register_provider"]))
+}
+
+/// `verbs` for `libverbs-fi.so`, and for Intel's `libverbs-1.12-fi.so`.
+fn provider_of(file: &str) -> Option<&str> {
+    let stem = file.strip_prefix("lib")?.strip_suffix("-fi.so")?.split('-').next()?;
+    Some(binaries().provider_files.get(stem).map_or(stem, String::as_str))
+}

@@ -1,0 +1,111 @@
+//! An Open MPI installation: its components, configure line and default parameters.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::layout::{document, names_in, real_folder};
+use super::survey::{Installed, Survey};
+use crate::fact::Level;
+use crate::knowledge::binaries::binaries;
+use crate::scan::binary::identity::{built_in, configure_arguments, configure_line};
+use crate::scan::binary::openmpi::{component, configure_line_in_header};
+use crate::scan::parameters;
+
+const HEADERS: [&str; 3] = ["include/openmpi/opal_config.h", "include/openmpi/opal/version.h", "include/opal_config.h"];
+
+pub(super) fn read(survey: &mut Survey, mpi: &Installed) {
+    read_components(survey, mpi);
+    let configured = mpi.prefix.as_deref().and_then(|prefix| recorded_configure_line(survey, prefix));
+    if let Some((path, line)) = &configured {
+        survey.configured(mpi, path, line);
+    }
+    let Some(folder) = settings_folder(survey, mpi, configured.as_ref().map_or("", |(_, line)| line)) else { return };
+    for (name, level) in [("params.conf", Level::SiteFile), ("params-override.conf", Level::OverrideFile)] {
+        if let Some(file) = document(&folder.join(format!("openmpi-mca-{name}"))) {
+            survey.facts.extend(parameters::read(&file, "OMPI_MCA_", level));
+        }
+    }
+}
+
+fn read_components(survey: &mut Survey, mpi: &Installed) {
+    let frameworks = &binaries().layout.frameworks;
+    // The btl components belong to the portability layer, a library of its own.
+    let holders = [Some(mpi.index), survey.process.dependency(mpi.index, "libopen-pal")];
+    let mut present = BTreeSet::new();
+    let mut openib = None;
+    let mut note = |component: (String, String), holder| {
+        if (&*component.0, &*component.1) == ("btl", "openib") {
+            openib = Some(holder);
+        }
+        present.insert(component);
+    };
+    for holder in holders.into_iter().flatten() {
+        survey.process.mapped[holder].object.components().iter().for_each(|built| note(built.clone(), holder));
+    }
+    for folder in component_folders(survey, mpi) {
+        for file in names_in(&folder) {
+            if let Some(plugin) = file.strip_suffix(".so").and_then(|stem| component(stem, frameworks))
+                && let Some(holder) = survey.process.open_plugin(&folder.join(file).to_string_lossy(), mpi.index)
+            {
+                note(plugin, holder);
+            }
+        }
+    }
+    // Every working build has both, so without them some of its components lie where they were not found.
+    let complete = present.iter().any(|(framework, _)| framework == "btl")
+        && present.iter().any(|(framework, name)| framework == "pml" && name != "v");
+    for framework in frameworks {
+        let names: Vec<_> = present.iter().filter(|(of, _)| of == framework).map(|(_, name)| name.clone()).collect();
+        if complete || !names.is_empty() {
+            survey.components(mpi, framework, names, complete);
+        }
+    }
+    if let Some(holder) = openib.map(|index| survey.installed(mpi.id, index)) {
+        let managers = holder.object.scan(|image| built_in(image, &binaries().connection_manager));
+        if !managers.is_empty() {
+            survey.components(&holder, "cpc", managers, true);
+        }
+    }
+}
+
+fn component_folders(survey: &Survey, mpi: &Installed) -> Vec<PathBuf> {
+    let chosen = ["OMPI_MCA_mca_base_component_path", "OMPI_MCA_mca_component_path", "OPAL_PKGLIBDIR"];
+    if let Some(list) = chosen.iter().find_map(|name| survey.variable(name)) {
+        return std::env::split_paths(&list).collect();
+    }
+    let moved = survey.variable("OPAL_PREFIX").map(PathBuf::from);
+    let libdirs = (survey.variable("OPAL_LIBDIR").map(PathBuf::from).into_iter())
+        .chain(moved.iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]))
+        .chain(mpi.prefix.as_ref().map(|_| real_folder(&mpi.path)));
+    let mut folders =
+        libdirs.flat_map(|lib| binaries().layout.component_folders.iter().map(move |name| lib.join(name)));
+    folders.find(|folder| names_in(folder).iter().any(|name| name.starts_with("mca_"))).into_iter().collect()
+}
+
+fn recorded_configure_line(survey: &Survey, prefix: &Path) -> Option<(PathBuf, String)> {
+    let tool = prefix.join("bin/ompi_info");
+    let from_tool = survey.process.objects.get(&tool).and_then(|object| object.scan(configure_line));
+    from_tool.map(|line| (tool, line)).or_else(|| {
+        HEADERS.iter().map(|header| prefix.join(header)).find_map(|path| {
+            let line = configure_line_in_header(document(&path)?.text())?;
+            Some((path, line))
+        })
+    })
+}
+
+fn settings_folder(survey: &Survey, mpi: &Installed, configure_line: &str) -> Option<PathBuf> {
+    let arguments = configure_arguments(configure_line);
+    let configured = arguments.iter().rev().find_map(|word| word.strip_prefix("--sysconfdir="));
+    let is_system = mpi.prefix.as_deref() == Some(Path::new("/usr"));
+    let folders = [
+        survey.variable("OPAL_SYSCONFDIR").map(PathBuf::from),
+        survey.variable("OPAL_PREFIX").map(|prefix| Path::new(&prefix).join("etc")),
+        configured.filter(|folder| folder.starts_with('/')).map(PathBuf::from),
+        mpi.prefix.as_ref().map(|prefix| prefix.join("etc")),
+        is_system.then(|| "/etc/openmpi".into()),
+    ];
+    folders
+        .into_iter()
+        .flatten()
+        .find(|folder| names_in(folder).iter().any(|name| name.starts_with("openmpi-mca-params")))
+}

@@ -1,0 +1,243 @@
+//! The libraries that glibc's loader would map for a program, in its order (`ld.so(8)`, `elf/dl-load.c`).
+
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Environment;
+use super::folders::Folders;
+use super::object::{Object, Objects};
+use crate::fact::{Claim, Fact, Library, Loaded, Origin, Search};
+use crate::input::file_name;
+use crate::scan::binary::cache;
+
+/// The index of the program itself.
+pub(super) const PROGRAM: usize = 0;
+
+pub(super) struct Mapped {
+    pub object: Rc<Object>,
+    /// As the loader would spell it.
+    pub path: PathBuf,
+    pub loaded: Loaded,
+    /// Every name that it was asked for by, then its soname.
+    names: Vec<String>,
+    loader: Option<usize>,
+    origin: PathBuf,
+    rpath: Vec<PathBuf>,
+    runpath: Vec<PathBuf>,
+    dependencies: Vec<usize>,
+    lacks_dependency: bool,
+}
+
+impl Mapped {
+    /// Whether it is `stem.so`, with or without a version.
+    pub(super) fn is(&self, stem: &str) -> bool {
+        self.names.iter().any(|name| super::layout::stem(file_name(name)) == Some(stem))
+    }
+}
+
+pub(super) struct Process<'a> {
+    pub objects: &'a Objects,
+    pub environment: Environment<'a>,
+    pub mapped: Vec<Mapped>,
+    /// One for each library, found or not.
+    pub edges: Vec<(Library, Origin)>,
+    folders: Folders,
+    library_path: Vec<PathBuf>,
+    defaults: Vec<PathBuf>,
+    /// How many of `mapped` have had their dependencies loaded.
+    resolved: usize,
+}
+
+type Found = (Rc<Object>, PathBuf, Search);
+
+impl<'a> Process<'a> {
+    /// `first_folders` come before `LD_LIBRARY_PATH`, as when an installation's module is loaded.
+    pub(super) fn start(
+        objects: &'a Objects,
+        environment: Environment<'a>,
+        (program, path): (Rc<Object>, &Path),
+        first_folders: &[PathBuf],
+    ) -> Self {
+        let folders = program.elf.as_ref().map(|elf| Folders::new(elf.architecture)).unwrap_or_default();
+        let defaults = folders.existing(folders.defaults.iter().cloned());
+        let library_path = first_folders.to_vec();
+        let mut process =
+            Self { objects, environment, mapped: vec![], edges: vec![], folders, library_path, defaults, resolved: 0 };
+        process.map(Rc::clone(&program), path.to_owned(), None, Loaded::Needed);
+        let (list, origin) = (environment("LD_LIBRARY_PATH"), &process.mapped[PROGRAM].origin);
+        process.library_path.extend(process.folders.of(list.as_deref(), &[':', ';'], origin));
+        if let Some(interpreter) = program.links().and_then(|links| links.interpreter.as_deref()) {
+            process.load(interpreter, PROGRAM, Loaded::Needed);
+            for name in environment("LD_PRELOAD").unwrap_or_default().split([':', ' ']) {
+                // The loader only warns of a preload that it cannot find.
+                if !name.is_empty() && process.locate(name, PROGRAM).is_some() {
+                    process.load(name, PROGRAM, Loaded::Needed);
+                }
+            }
+        }
+        process.load_dependencies();
+        process
+    }
+
+    /// Opens a plugin as `dlopen` would. `None` when it, or a library that it needs, is missing.
+    pub(super) fn open_plugin(&mut self, name: &str, opener: usize) -> Option<usize> {
+        let plugin = self.load(name, opener, Loaded::Plugin)?;
+        self.load_dependencies();
+        let mut reached = vec![plugin];
+        let mut next = 0;
+        while let Some(mapped) = reached.get(next).map(|&index| &self.mapped[index]) {
+            next += 1;
+            if mapped.loaded == Loaded::Plugin {
+                if mapped.lacks_dependency {
+                    return None;
+                }
+                let new: Vec<_> = mapped.dependencies.iter().filter(|index| !reached.contains(index)).collect();
+                reached.extend(new);
+            }
+        }
+        Some(plugin)
+    }
+
+    /// Where the search for `name` would end, without loading it.
+    pub(super) fn locate(&self, name: &str, loader: usize) -> Option<Search> {
+        self.search(name, loader).ok().map(|(.., step)| step)
+    }
+
+    pub(super) fn find(&self, stem: &str) -> Option<usize> {
+        self.mapped.iter().position(|mapped| mapped.is(stem))
+    }
+
+    /// The library of this stem that `user` loads, itself or through one other.
+    pub(super) fn dependency(&self, user: usize, stem: &str) -> Option<usize> {
+        let direct = self.mapped[user].dependencies.iter();
+        let indirect = direct.clone().flat_map(|&index| &self.mapped[index].dependencies);
+        direct.chain(indirect).copied().find(|&index| self.mapped[index].is(stem))
+    }
+
+    pub(super) fn missing(&self) -> impl Iterator<Item = &(Library, Origin)> {
+        self.edges.iter().filter(|(library, _)| library.path.is_none())
+    }
+
+    pub(super) fn into_facts(self) -> impl Iterator<Item = Fact> + use<> {
+        self.edges.into_iter().map(|(library, origin)| Fact::new(Claim::Library(library), origin))
+    }
+
+    /// Breadth first: the order decides which of two libraries with one name is used.
+    fn load_dependencies(&mut self) {
+        while let Some(mapped) = self.mapped.get(self.resolved) {
+            let (index, object, loaded) = (self.resolved, Rc::clone(&mapped.object), mapped.loaded);
+            for name in object.links().into_iter().flat_map(|links| &links.needed) {
+                match self.load(name, index, loaded) {
+                    Some(dependency) => self.mapped[index].dependencies.push(dependency),
+                    // What the program cannot start without is its fault, not that of each plugin.
+                    None if self.missing().any(|(lib, _)| lib.name == *name && lib.loaded == Loaded::Needed) => {}
+                    None => self.mapped[index].lacks_dependency = true,
+                }
+            }
+            self.resolved += 1;
+        }
+    }
+
+    fn load(&mut self, name: &str, loader: usize, loaded: Loaded) -> Option<usize> {
+        if let Some(known) = self.mapped.iter().position(|mapped| mapped.names.iter().any(|known| known == name)) {
+            return Some(known);
+        }
+        let asker = self.mapped[loader].path.display().to_string();
+        let needed_by = Some(file_name(&asker).to_owned());
+        let mut library = Library { name: file_name(name).to_owned(), path: None, loaded, found_by: None, needed_by };
+        let (object, path, step) = match self.search(name, loader) {
+            Ok(found) => found,
+            Err(reason) => {
+                if !self.missing().any(|(missing, _)| missing.name == library.name) {
+                    self.edges.push((library, Origin::described(asker, format!("{name} => {reason}"))));
+                }
+                return None;
+            }
+        };
+        let index = self.mapped.iter().position(|mapped| Rc::ptr_eq(&mapped.object, &object)).unwrap_or_else(|| {
+            let is_plugin_file = step == Search::Path && loaded == Loaded::Plugin;
+            library.found_by = Some(if is_plugin_file { Search::PluginFolder } else { step });
+            library.path = Some(path.display().to_string());
+            let origin = Origin::described(asker, format!("{} => {}", library.name, path.display()));
+            self.edges.push((library, origin));
+            self.map(object, path, Some(loader), loaded)
+        });
+        self.mapped[index].names.push(name.to_owned());
+        Some(index)
+    }
+
+    fn map(&mut self, object: Rc<Object>, path: PathBuf, loader: Option<usize>, loaded: Loaded) -> usize {
+        // The kernel resolves the links to a program; a library's `$ORIGIN` is wherever it was found.
+        let resolved = if loader.is_none() { path.canonicalize() } else { std::path::absolute(&path) };
+        let origin = resolved.as_deref().unwrap_or(&path).parent().unwrap_or(Path::new(".")).to_owned();
+        let links = object.links();
+        let rpath = self.folders.of(links.and_then(|links| links.rpath.as_deref()), &[':'], &origin);
+        let runpath = self.folders.of(links.and_then(|links| links.runpath.as_deref()), &[':'], &origin);
+        let mut names: Vec<_> = links.and_then(|links| links.soname.clone()).into_iter().collect();
+        names.push(path.display().to_string());
+        let (dependencies, lacks_dependency) = Default::default();
+        let mapped =
+            Mapped { object, path, loaded, names, loader, origin, rpath, runpath, dependencies, lacks_dependency };
+        self.mapped.push(mapped);
+        self.mapped.len() - 1
+    }
+
+    fn search(&self, name: &str, loader: usize) -> Result<Found, String> {
+        let architecture = |object: &Object| object.elf.as_ref().map(|elf| elf.architecture);
+        let wanted = architecture(&self.mapped[PROGRAM].object);
+        for (path, step) in self.candidates(name, loader) {
+            match self.objects.open(&path) {
+                Ok(Some(object)) if wanted.is_none() || architecture(&object) == wanted => {
+                    return Ok((object, path, step));
+                }
+                // The loader passes over another architecture's library, but stops at a damaged one.
+                Err(error) if error.kind() == ErrorKind::InvalidData => {
+                    return Err(format!("{} is {error}", path.display()));
+                }
+                _ => {}
+            }
+        }
+        Err("not found".to_owned())
+    }
+
+    fn candidates<'s>(&'s self, name: &'s str, loader: usize) -> Box<dyn Iterator<Item = (PathBuf, Search)> + 's> {
+        let asker = &self.mapped[loader];
+        if name.contains('/') {
+            return Box::new(std::iter::once((self.folders.expand(name, &asker.origin), Search::Path)));
+        }
+        let within = move |folders: &'s [PathBuf], step| folders.iter().map(move |folder| (folder.join(name), step));
+        let links = asker.object.links();
+        let inherits = links.is_none_or(|links| links.runpath.is_none());
+        let uses_defaults = links.is_none_or(|links| !links.skips_default_folders);
+        let loaders = std::iter::successors(inherits.then_some(asker), |mapped| Some(&self.mapped[mapped.loader?]));
+        let cached = std::iter::once_with(move || self.cached(name)).flatten();
+        let cached = cached
+            .filter(move |path| uses_defaults || !self.folders.defaults.iter().any(|folder| path.starts_with(folder)));
+        // RUNPATH comes after LD_LIBRARY_PATH, so a loaded module can swap the MPI; RPATH cannot be overridden.
+        Box::new(
+            loaders
+                .flat_map(move |mapped| within(&mapped.rpath, Search::Rpath))
+                .chain(within(&self.library_path, Search::LdLibraryPath))
+                .chain(within(&asker.runpath, Search::Runpath))
+                .chain(cached.map(|path| (path, Search::Cache)))
+                .chain(within(if uses_defaults { &self.defaults } else { &[] }, Search::DefaultFolder)),
+        )
+    }
+
+    fn cached(&self, name: &str) -> Vec<PathBuf> {
+        let rank = |path: &Path| {
+            let folder = path.parent()?;
+            let is_tuned = folder.parent().is_some_and(|above| above.ends_with("glibc-hwcaps"));
+            let hwcaps = &self.folders.hwcaps;
+            if is_tuned { hwcaps.iter().position(|level| folder.ends_with(level)) } else { Some(hwcaps.len()) }
+        };
+        let paths = cache::paths(self.objects.loader_cache(), name);
+        let mut paths: Vec<PathBuf> = paths.into_iter().map(|path| OsStr::from_bytes(path).into()).collect();
+        paths.retain(|path| rank(path).is_some());
+        paths.sort_by_key(|path| rank(path));
+        paths
+    }
+}

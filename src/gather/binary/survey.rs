@@ -1,0 +1,180 @@
+//! Finds the MPI libraries of a process, and gathers the facts about each and about its transports.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::layout::{prefix_of, stem};
+use super::object::Object;
+use super::process::{PROGRAM, Process};
+use super::{libfabric, openmpi, ucx};
+use crate::fact::{Claim, Components, Configured, Fact, Linkage, Mention, Origin, Role, Software, Witness, Word};
+use crate::knowledge::binaries::{Design, binaries};
+use crate::scan::binary::identity::configure_arguments;
+use crate::scan::binary::mpich::Build;
+use crate::version::Version;
+
+pub(super) struct Survey<'a> {
+    pub process: Process<'a>,
+    pub facts: Vec<Fact>,
+    witness: Witness,
+}
+
+/// One piece of software in the process.
+pub(super) struct Installed {
+    pub id: &'static str,
+    /// The object that holds it, in `Process::mapped`.
+    pub index: usize,
+    pub object: Rc<Object>,
+    pub path: PathBuf,
+    /// `None` inside an executable, which says nothing of where it came from.
+    pub prefix: Option<PathBuf>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn run(process: Process<'a>, witness: Witness) -> (Linkage, Vec<Fact>) {
+        let mut survey = Self { process, facts: Vec::new(), witness };
+        let linkage = survey.read_mpis();
+        // libfabric first: one of its providers may bring UCX in.
+        if let Some(index) = survey.process.find("libfabric") {
+            libfabric::read(&mut survey, index);
+        }
+        if let Some(index) = survey.process.find("libucp") {
+            ucx::read(&mut survey, index);
+        }
+        survey.facts.extend(survey.process.into_facts());
+        (linkage, survey.facts)
+    }
+
+    fn read_mpis(&mut self) -> Linkage {
+        let stems = &binaries().layout.mpi_libraries;
+        let mapped = &self.process.mapped;
+        let is_named = |index: usize| stems.iter().any(|stem| mapped[index].is(stem));
+        let (mut known, mut silent): (Vec<_>, Vec<_>) = (0..mapped.len())
+            .filter(|&index| is_named(index) || mapped[index].object.exports_mpi())
+            .partition(|&index| mapped[index].object.mpi().is_some());
+        // Profilers and serial stubs export MPI_Init too.
+        let is_whole_mpi = |index: usize| mapped[index].object.scan(|image| image.exports(&["PMPI_Init"]));
+        silent.retain(|&index| is_named(index) || known.is_empty() && is_whole_mpi(index));
+        let is_mpi = |name: &str| stem(name).is_some_and(|stem| stem.starts_with("libmpi"));
+        let missing = self.process.missing().filter(|(library, _)| is_mpi(&library.name));
+        let mut mentions: Vec<_> = missing.map(|(library, origin)| (library.name.clone(), origin.clone())).collect();
+        mentions.extend(silent.iter().map(|&index| {
+            let path = mapped[index].path.display().to_string();
+            (path.clone(), Origin::described(path, "an MPI library that does not name itself"))
+        }));
+
+        let program = &mapped[PROGRAM].object;
+        let mut linkage = Linkage::Shared;
+        if known.is_empty() && mentions.is_empty() {
+            let mentions_mpi = || program.scan(|image| image.holds(&["MPI_Init", "mpi_init"]));
+            linkage = if program.mpi().is_some() && mentions_mpi() {
+                known.push(PROGRAM);
+                Linkage::Static
+            } else if program.scan(|image| image.defines(&["PMPI_Init"])) {
+                Linkage::Static
+            } else if self.process.missing().next().is_some() {
+                Linkage::Unknown
+            } else {
+                Linkage::Absent
+            };
+        } else if known.contains(&PROGRAM) && !is_shared_library(program) {
+            linkage = Linkage::Static;
+        }
+        let mention = |(text, origin)| Fact::new(Claim::Mention(Mention { text, role: Role::Library }), origin);
+        self.facts.extend(mentions.into_iter().map(mention));
+        known.into_iter().for_each(|index| self.read_mpi(index));
+        linkage
+    }
+
+    fn read_mpi(&mut self, index: usize) {
+        let object = Rc::clone(&self.process.mapped[index].object);
+        let Some((identity, build)) = object.mpi() else { return };
+        let mpi = self.installed(&identity.signature.id, index);
+        if !self.software(&mpi, identity.version.clone(), &identity.quote) {
+            return;
+        }
+        match identity.signature.design {
+            Design::Components => openmpi::read(self, &mpi),
+            Design::Device => self.read_device(&mpi, build),
+            // Releases before 2019 have transports of their own.
+            Design::BundledLibfabric if identity.version.as_ref().is_none_or(|it| it.numbers()[0] >= 2019) => {
+                libfabric::open_bundled(self, &mpi);
+            }
+            Design::BundledLibfabric | Design::Closed => {}
+        }
+    }
+
+    fn read_device(&mut self, mpi: &Installed, build: &Build) {
+        if let Some(line) = &build.configure {
+            self.configured(mpi, &mpi.path, line);
+        }
+        if !build.devices.is_empty() {
+            self.components(mpi, "device", build.devices.clone(), build.shows_every_netmod());
+        }
+        let embeds = |survey: &Self, netmod, library| {
+            build.devices.iter().any(|device| device.ends_with(netmod))
+                && !survey.process.edges.iter().any(|(edge, _)| stem(&edge.name) == Some(library))
+        };
+        if embeds(self, ":ofi", "libfabric") {
+            libfabric::read_embedded(self, mpi.index);
+        }
+        if embeds(self, ":ucx", "libucp") {
+            ucx::read_embedded(self, mpi.index);
+        }
+    }
+
+    pub(super) fn installed(&self, id: &'static str, index: usize) -> Installed {
+        let mapped = &self.process.mapped[index];
+        let is_library = index != PROGRAM || mapped.object.elf.is_none() || is_shared_library(&mapped.object);
+        let prefix = is_library.then(|| prefix_of(&mapped.path));
+        Installed { id, index, object: Rc::clone(&mapped.object), path: mapped.path.clone(), prefix }
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        (self.process.environment)(name).filter(|value| !value.is_empty())
+    }
+
+    /// False if another library of the same installation has been read already.
+    pub(super) fn software(&mut self, installed: &Installed, version: Option<Version>, quote: &str) -> bool {
+        let prefix = installed.prefix.as_ref().map(|prefix| prefix.display().to_string());
+        let is_same = |known: &Software| {
+            known.id == installed.id && known.prefix == prefix && (version.is_none() || known.version == version)
+        };
+        if self.facts.iter().any(|fact| matches!(&fact.claim, Claim::Software(known) if is_same(known))) {
+            return false;
+        }
+        // A format string would only puzzle the reader.
+        let name = quote.split('%').next().unwrap_or(quote).trim_end_matches([' ', ':', 'v']);
+        let text = match &version {
+            Some(version) if !name.contains(&version.numbers()[0].to_string()) || quote.contains('%') => {
+                format!("{name} {version}")
+            }
+            _ => name.to_owned(),
+        };
+        let software = Software { id: installed.id.to_owned(), version, prefix, witness: self.witness };
+        self.facts
+            .push(Fact::new(Claim::Software(software), Origin::described(installed.path.to_string_lossy(), text)));
+        true
+    }
+
+    pub(super) fn components(&mut self, installed: &Installed, framework: &str, names: Vec<String>, complete: bool) {
+        let listed = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        let origin = Origin::described(installed.path.to_string_lossy(), format!("{framework}: {listed}"));
+        let components =
+            Components { software: installed.id.to_owned(), framework: framework.to_owned(), names, complete };
+        self.facts.push(Fact::new(Claim::Components(components), origin));
+    }
+
+    pub(super) fn configured(&mut self, installed: &Installed, read_from: &Path, line: &str) {
+        let origin = |text: &str| Origin::described(read_from.to_string_lossy(), text);
+        let arguments = configure_arguments(line).iter().map(|word| Word::new(word, origin(word))).collect();
+        let configured = Configured { software: installed.id.to_owned(), script: None, arguments };
+        self.facts.push(Fact::new(Claim::Configured(configured), origin("the configure line that it records")));
+    }
+}
+
+fn is_shared_library(object: &Object) -> bool {
+    object
+        .links()
+        .is_some_and(|links| links.soname.is_some() || links.interpreter.is_none() && !links.needed.is_empty())
+}

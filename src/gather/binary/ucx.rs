@@ -1,0 +1,91 @@
+//! A UCX installation: its release, transport modules, configure line and default settings.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::layout::{document, names_in, real_folder, stem};
+use super::survey::{Installed, Survey};
+use crate::fact::Level;
+use crate::knowledge::binaries::binaries;
+use crate::scan::binary::identity::{built_in, configure_line, lone_version};
+use crate::scan::parameters;
+use crate::version::Version;
+
+/// `index` is that of libucp.
+pub(super) fn read(survey: &mut Survey, index: usize) {
+    let ucx = survey.installed("ucx", index);
+    let tool_path = ucx.prefix.as_ref().map(|prefix| prefix.join("bin/ucx_info")).unwrap_or_default();
+    let tool = survey.process.objects.get(&tool_path);
+    // The library knows only its series; what is installed beside it adds the patch level.
+    let series = ucx.object.scan(lone_version);
+    let release = packaged_version(&ucx.path).or_else(|| tool.as_ref()?.scan(lone_version));
+    let agrees = series.as_ref().is_none_or(|series| release.as_ref().is_none_or(|release| release.refines(series)));
+    survey.software(&ucx, release.filter(|_| agrees).or(series), "UCX");
+    if let Some(line) = tool.filter(|_| agrees).and_then(|tool| tool.scan(configure_line)) {
+        survey.configured(&ucx, &tool_path, &line);
+    }
+
+    let transports = survey.process.find("libuct");
+    let mut modules = open_modules(survey, &ucx, transports.unwrap_or(index));
+    if let Some(transports) = transports {
+        modules.extend(survey.process.mapped[transports].object.scan(|image| built_in(image, &binaries().module)));
+    }
+    survey.components(&ucx, "module", modules.into_iter().collect(), transports.is_some());
+    ucx.prefix.iter().for_each(|prefix| read_settings(survey, prefix));
+}
+
+/// `index` is that of an MPI library with UCX inside it.
+pub(super) fn read_embedded(survey: &mut Survey, index: usize) {
+    let ucx = survey.installed("ucx", index);
+    if ucx.object.scan(|image| image.holds(&["UCX_TLS", "ucp_context.c"])) {
+        survey.software(&ucx, None, "UCX, built in");
+        let modules = open_modules(survey, &ucx, index);
+        if !modules.is_empty() {
+            survey.components(&ucx, "module", modules.into_iter().collect(), false);
+        }
+    }
+}
+
+fn packaged_version(library: &Path) -> Option<Version> {
+    let package = document(&real_folder(library).join("pkgconfig/ucx.pc"))?;
+    package.text().lines().find_map(|line| Version::parse(line.strip_prefix("Version:")?))
+}
+
+/// UCX looks beside libucs, under the path that it was loaded by (`src/ucs/sys/module.c`).
+fn open_modules(survey: &mut Survey, ucx: &Installed, opener: usize) -> BTreeSet<String> {
+    let services = survey.process.find("libucs").map_or(&ucx.path, |index| &survey.process.mapped[index].path);
+    let beside = [services.with_file_name("ucx"), real_folder(services).join("ucx")];
+    let folders = beside.into_iter().chain(survey.variable("UCX_MODULE_DIR").map(PathBuf::from));
+    let mut modules = BTreeSet::new();
+    let mut tried = BTreeSet::new();
+    for folder in folders.collect::<Vec<_>>() {
+        let mut files = names_in(&folder);
+        // The name that UCX itself opens comes first.
+        files.sort_by_key(|file| !file.ends_with(".so.0"));
+        for file in files.iter().filter(|file| !file.ends_with(".a")) {
+            if let Some(name) = stem(file).and_then(|stem| stem.strip_prefix("libuct_"))
+                && tried.insert(name.to_owned())
+                && survey.process.open_plugin(&folder.join(file).to_string_lossy(), opener).is_some()
+            {
+                modules.insert(name.to_owned());
+            }
+        }
+    }
+    modules
+}
+
+fn read_settings(survey: &mut Survey, prefix: &Path) {
+    let root = if prefix == Path::new("/usr") { Path::new("/") } else { prefix };
+    for file in ["etc/ucx/ucx.conf", "etc/ucx.conf"].iter().filter_map(|name| document(&root.join(name))) {
+        // A section with a line such as `CPU model=Grace` holds only on such nodes.
+        let mut is_conditional = false;
+        let applies = file.text().lines().map(str::trim).map(|line| {
+            let is_condition = !line.starts_with(['#', ';']) && line.contains('=') && !line.starts_with("UCX_");
+            is_conditional = !line.starts_with('[') && (is_conditional || is_condition);
+            !is_conditional
+        });
+        let applies: Vec<_> = applies.collect();
+        let settings = parameters::read(&file, "", Level::SiteFile).into_iter();
+        survey.facts.extend(settings.filter(|fact| fact.origin.line().is_some_and(|line| applies[line - 1])));
+    }
+}

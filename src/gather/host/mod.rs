@@ -1,0 +1,95 @@
+//! The machine that the doctor runs on, read without root and without starting a process.
+
+mod network;
+mod rdma;
+
+use std::fs;
+use std::path::Path;
+
+use rustix::process::{Resource, getrlimit};
+
+use super::binary::layout::document;
+use crate::fact::{Claim, Fact, Level, Limit, Memlock, Mention, Origin, Role, Seen, Setting};
+use crate::scan::parameters;
+
+const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"];
+const SETTING_PREFIXES: [&str; 16] = [
+    "OMPI_",
+    "PRTE_",
+    "PMIX_MCA_",
+    "UCX_",
+    "FI_",
+    "I_MPI_",
+    "MPIR_",
+    "MPICH_",
+    "HYDRA_",
+    "MV2_",
+    "MVP_",
+    "MPI_",
+    "PSM",
+    "HCOLL_",
+    "MXM_",
+    "SLURM_MPI_TYPE",
+];
+const ENVIRONMENT: &str = "this shell's environment";
+
+pub(crate) fn read() -> Vec<Fact> {
+    let classes = Path::new("/sys/class");
+    let mut facts = rdma::read(classes);
+    facts.extend(network::read(classes, network::addresses().as_deref()));
+    facts.push(memlock());
+    let system = rustix::system::uname();
+    let host = system.nodename().to_string_lossy();
+    facts.into_iter().map(|fact| fact.on_host(Some(&host))).chain(environment()).chain(user_parameters()).collect()
+}
+
+fn memlock() -> Fact {
+    let limits = getrlimit(Resource::Memlock);
+    let limit = |bytes: Option<u64>| bytes.map_or(Limit::Unlimited, |bytes| Limit::Kibibytes(bytes / 1024));
+    let in_job = JOB_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
+    let seen_in = if in_job { Seen::Job } else { Seen::Shell };
+    let shown = limits.current.map_or("unlimited".to_owned(), |bytes| (bytes / 1024).to_string());
+    let memlock = Memlock { soft: limit(limits.current), hard: Some(limit(limits.maximum)), seen_in };
+    Fact::new(Claim::Memlock(memlock), Origin::described("ulimit -l", shown))
+}
+
+fn environment() -> Vec<Fact> {
+    let variables = std::env::vars_os();
+    let mut variables: Vec<_> =
+        variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
+    variables.sort();
+    let mut facts = Vec::new();
+    for (name, value) in variables {
+        if name == "LOADEDMODULES" {
+            facts.extend(value.split(':').filter(|module| !module.is_empty()).map(|module| {
+                let mention = Mention { text: module.to_owned(), role: Role::Module };
+                Fact::new(Claim::Mention(mention), Origin::described(ENVIRONMENT, format!("module {module} is loaded")))
+            }));
+        } else if SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+            let origin = Origin::described(ENVIRONMENT, format!("{name}={value}"));
+            facts.push(Fact::new(Claim::Setting(Setting::new(name, value, Level::Inherited)), origin));
+        }
+    }
+    facts
+}
+
+fn user_parameters() -> Vec<Fact> {
+    let file = std::env::var_os("HOME").and_then(|home| document(&Path::new(&home).join(".openmpi/mca-params.conf")));
+    file.map(|file| parameters::read(&file, "OMPI_MCA_", Level::UserFile)).unwrap_or_default()
+}
+
+/// A sysfs attribute. Reading one that does not apply fails, with EINVAL as a rule.
+fn attribute(folder: &Path, name: &str) -> Option<String> {
+    Some(fs::read_to_string(folder.join(name)).ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+fn fake_classes(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, format!("{text}\n")).unwrap();
+    }
+    root
+}

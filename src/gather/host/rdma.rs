@@ -1,0 +1,141 @@
+//! RDMA ports and their addresses (Linux, `Documentation/ABI/stable/sysfs-class-infiniband`).
+
+use std::path::Path;
+
+use super::attribute;
+use crate::fact::{Claim, Fact, Gid, Inventory, Link, Origin, Port, PortState};
+use crate::gather::binary::layout::names_in;
+
+/// `classes` is `/sys/class`. Where even that is hidden, nothing is known.
+pub(super) fn read(classes: &Path) -> Vec<Fact> {
+    if !classes.is_dir() {
+        return Vec::new();
+    }
+    let devices = classes.join("infiniband");
+    let mut facts = Vec::new();
+    for device in names_in(&devices) {
+        let ports = devices.join(&device).join("ports");
+        for number in numbers_in(&ports) {
+            let folder = ports.join(number.to_string());
+            let gids: Vec<_> = numbers_in(&folder.join("gids"))
+                .into_iter()
+                .filter_map(|at| gid(&folder, &device, number, at))
+                .collect();
+            let mut port = port(&devices.join(&device), &folder, &device, number);
+            port.interface = gids.iter().find_map(|gid| gid.interface.clone()).or(port.interface);
+            let shown = ["link_layer", "state"].map(|name| attribute(&folder, name).unwrap_or_default());
+            let text = format!("{device}:{number} link_layer: {}, state: {}", shown[0], after_number(&shown[1]));
+            facts.push(Fact::new(Claim::Port(port), Origin::described(folder.to_string_lossy(), text)));
+            facts.extend(gids.into_iter().map(|gid| {
+                let origin = Origin::described(format!("{}/gids/{}", folder.display(), gid.index), &gid.address);
+                Fact::new(Claim::Gid(gid), origin)
+            }));
+        }
+    }
+    let text = if facts.is_empty() { "no RDMA devices" } else { "every RDMA device" };
+    let origin = Origin::described(devices.to_string_lossy(), text);
+    facts.extend([Inventory::Ports, Inventory::Gids].map(|kind| Fact::new(Claim::Listed(kind), origin.clone())));
+    facts
+}
+
+fn port(adapter: &Path, folder: &Path, device: &str, number: u32) -> Port {
+    let link = attribute(folder, "link_layer").and_then(|text| match text.as_str() {
+        "InfiniBand" => Some(Link::InfiniBand),
+        "Ethernet" => Some(Link::Ethernet),
+        _ => None,
+    });
+    let state = attribute(folder, "state").and_then(|text| match after_number(&text) {
+        "DOWN" => Some(PortState::Down),
+        "INIT" | "ARMED" => Some(PortState::Initializing),
+        "ACTIVE" | "ACTIVE_DEFER" => Some(PortState::Active),
+        _ => None,
+    });
+    // An InfiniBand port's GIDs name no interface; its IPoIB one is found under the adapter, with ports from 0.
+    let interfaces = adapter.join("device/net");
+    let is_this_port =
+        |name: &String| attribute(&interfaces.join(name), "dev_port") == Some(number.saturating_sub(1).to_string());
+    Port {
+        device: device.to_owned(),
+        number,
+        link,
+        state,
+        physical_state: attribute(folder, "phys_state").map(|text| after_number(&text).to_owned()),
+        lid: attribute(folder, "lid").and_then(|text| u32::from_str_radix(text.trim_start_matches("0x"), 16).ok()),
+        mtu: None,
+        gigabits: attribute(folder, "rate").and_then(|text| text.split([' ', '.']).next()?.parse().ok()),
+        firmware: attribute(adapter, "fw_ver"),
+        interface: names_in(&interfaces).into_iter().find(is_this_port),
+    }
+}
+
+fn gid(folder: &Path, device: &str, port: u32, index: u32) -> Option<Gid> {
+    // An unused slot is all zero, or on InfiniBand the subnet's prefix and then zero.
+    let address = attribute(folder, &format!("gids/{index}")).filter(|gid| !gid.ends_with(":0000:0000:0000:0000"))?;
+    let is_roce = attribute(folder, "link_layer").as_deref() == Some("Ethernet");
+    let kind = attribute(folder, &format!("gid_attrs/types/{index}")).filter(|_| is_roce);
+    Some(Gid {
+        device: device.to_owned(),
+        port,
+        index,
+        address,
+        roce_version: kind.map(|kind| if kind.ends_with("v2") { 2 } else { 1 }),
+        interface: attribute(folder, &format!("gid_attrs/ndevs/{index}")),
+    })
+}
+
+/// `ACTIVE` for `4: ACTIVE`.
+fn after_number(text: &str) -> &str {
+    text.split_once(": ").map_or(text, |(_, word)| word)
+}
+
+fn numbers_in(folder: &Path) -> Vec<u32> {
+    let mut numbers: Vec<_> = names_in(folder).iter().filter_map(|name| name.parse().ok()).collect();
+    numbers.sort_unstable();
+    numbers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fact::claims;
+
+    #[test]
+    fn each_port_has_its_own_link_layer_and_only_used_gids() {
+        let classes = crate::gather::host::fake_classes(&[
+            ("infiniband/mlx4_0/device/net/ib0/dev_port", "0"),
+            ("infiniband/mlx4_0/ports/1/link_layer", "InfiniBand"),
+            ("infiniband/mlx4_0/ports/1/state", "2: INIT"),
+            ("infiniband/mlx4_0/ports/1/lid", "0x1a"),
+            ("infiniband/mlx4_0/ports/1/gids/0", "fe80:0000:0000:0000:0002:c903:0001:0001"),
+            ("infiniband/mlx4_0/ports/1/gid_attrs/types/0", "IB/RoCE v1"),
+            ("infiniband/mlx4_0/ports/1/gids/1", "fe80:0000:0000:0000:0000:0000:0000:0000"),
+            ("infiniband/mlx4_0/ports/2/link_layer", "Ethernet"),
+            ("infiniband/mlx4_0/ports/2/state", "4: ACTIVE"),
+            ("infiniband/mlx4_0/ports/2/rate", "40 Gb/sec (4X QDR)"),
+            ("infiniband/mlx4_0/ports/2/gids/2", "0000:0000:0000:0000:0000:0000:0000:0000"),
+            ("infiniband/mlx4_0/ports/2/gids/10", "0000:0000:0000:0000:0000:ffff:0a00:0001"),
+            ("infiniband/mlx4_0/ports/2/gid_attrs/types/10", "RoCE v2"),
+            ("infiniband/mlx4_0/ports/2/gid_attrs/ndevs/10", "eth2"),
+        ]);
+        let facts = read(classes.path());
+        let facts: Vec<_> = facts.iter().collect();
+        let ports =
+            claims!(facts, Port).map(|(it, _)| (it.link, it.state, it.lid, it.gigabits, it.interface.as_deref()));
+        assert_eq!(
+            ports.collect::<Vec<_>>(),
+            [
+                (Some(Link::InfiniBand), Some(PortState::Initializing), Some(26), None, Some("ib0")),
+                (Some(Link::Ethernet), Some(PortState::Active), None, Some(40), Some("eth2")),
+            ]
+        );
+        let gids: Vec<_> = claims!(facts, Gid).map(|(gid, _)| (gid.port, gid.index, gid.roce_version)).collect();
+        assert_eq!(gids, [(1, 0, None), (2, 10, Some(2))]);
+    }
+
+    #[test]
+    fn a_hidden_sysfs_does_not_prove_that_there_are_no_ports() {
+        let classes = crate::gather::host::fake_classes(&[("net/lo/type", "772")]);
+        assert_eq!(read(classes.path())[0].claim, Claim::Listed(Inventory::Ports));
+        assert!(read(&classes.path().join("hidden")).is_empty());
+    }
+}
