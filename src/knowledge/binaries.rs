@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::version::Version;
+use crate::version::{Releases, Version};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -14,7 +14,8 @@ pub(crate) struct Binaries {
     pub layout: Layout,
     pub mpi: Vec<Signature>,
     pub tool: Vec<Signature>,
-    pub netmod: Vec<Marked>,
+    pub device: Vec<Marked>,
+    pub placeholder: Vec<Placeholder>,
     pub connection_manager: Vec<Marked>,
     pub module: Vec<Marked>,
     pub provider: Vec<Marked>,
@@ -61,6 +62,14 @@ pub(crate) enum Design {
     Device,
     BundledLibfabric,
     Closed,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Placeholder {
+    pub framework: String,
+    pub name: String,
+    pub releases: Releases,
 }
 
 /// A part that is compiled in if any of its marks is.

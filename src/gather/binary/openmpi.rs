@@ -51,6 +51,11 @@ fn read_components(survey: &mut Survey, mpi: &Installed) {
             }
         }
     }
+    if let Some(version) = mpi.object.mpi().and_then(|(identity, _)| identity.version.as_ref()) {
+        for placeholder in binaries().placeholder.iter().filter(|known| known.releases.contains(version)) {
+            present.remove(&(placeholder.framework.clone(), placeholder.name.clone()));
+        }
+    }
     // Every working build has both, so without them some of its components lie where they were not found.
     let complete = present.iter().any(|(framework, _)| framework == "btl")
         && present.iter().any(|(framework, name)| framework == "pml" && name != "v");

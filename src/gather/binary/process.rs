@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::Environment;
 use super::folders::Folders;
+use super::layout::{real_folder, stem};
 use super::object::{Object, Objects};
 use crate::fact::{Claim, Fact, Library, Loaded, Origin, Search};
 use crate::input::file_name;
@@ -32,9 +33,9 @@ pub(super) struct Mapped {
 }
 
 impl Mapped {
-    /// Whether it is `stem.so`, with or without a version.
-    pub(super) fn is(&self, stem: &str) -> bool {
-        self.names.iter().any(|name| super::layout::stem(file_name(name)) == Some(stem))
+    /// Whether it is `wanted.so`, with or without a version.
+    pub(super) fn is(&self, wanted: &str) -> bool {
+        self.names.iter().any(|name| stem(file_name(name)) == Some(wanted))
     }
 }
 
@@ -63,7 +64,7 @@ impl<'a> Process<'a> {
     ) -> Self {
         let folders = program.elf.as_ref().map(|elf| Folders::new(elf.architecture)).unwrap_or_default();
         let defaults = folders.existing(folders.defaults.iter().cloned());
-        let library_path = first_folders.to_vec();
+        let library_path = first_folders.iter().filter(|folder| !defaults.contains(folder)).cloned().collect();
         let mut process =
             Self { objects, environment, mapped: vec![], edges: vec![], folders, library_path, defaults, resolved: 0 };
         process.map(Rc::clone(&program), path.to_owned(), None, Loaded::Needed);
@@ -171,8 +172,7 @@ impl<'a> Process<'a> {
 
     fn map(&mut self, object: Rc<Object>, path: PathBuf, loader: Option<usize>, loaded: Loaded) -> usize {
         // The kernel resolves the links to a program; a library's `$ORIGIN` is wherever it was found.
-        let resolved = if loader.is_none() { path.canonicalize() } else { std::path::absolute(&path) };
-        let origin = resolved.as_deref().unwrap_or(&path).parent().unwrap_or(Path::new(".")).to_owned();
+        let origin = if loader.is_none() { real_folder(&path) } else { folder_as_spelt(&path) };
         let links = object.links();
         let rpath = self.folders.of(links.and_then(|links| links.rpath.as_deref()), &[':'], &origin);
         let runpath = self.folders.of(links.and_then(|links| links.runpath.as_deref()), &[':'], &origin);
@@ -240,4 +240,11 @@ impl<'a> Process<'a> {
         paths.sort_by_key(|path| rank(path));
         paths
     }
+}
+
+/// `Path::parent` would drop each `/.`, and the paths would then differ from those that `ldd` prints.
+fn folder_as_spelt(file: &Path) -> PathBuf {
+    let file = std::env::current_dir().unwrap_or_default().join(file);
+    let bytes = file.as_os_str().as_bytes();
+    OsStr::from_bytes(&bytes[..memchr::memrchr(b'/', bytes).unwrap_or(0)]).into()
 }

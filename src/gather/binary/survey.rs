@@ -10,6 +10,7 @@ use super::{libfabric, openmpi, ucx};
 use crate::fact::{Claim, Components, Configured, Fact, Linkage, Mention, Origin, Role, Software, Witness, Word};
 use crate::knowledge::binaries::{Design, binaries};
 use crate::scan::binary::identity::configure_arguments;
+use crate::scan::binary::image::{Image, Part};
 use crate::scan::binary::mpich::Build;
 use crate::version::Version;
 
@@ -72,7 +73,7 @@ impl<'a> Survey<'a> {
                 Linkage::Static
             } else if program.scan(|image| image.defines(&["PMPI_Init"])) {
                 Linkage::Static
-            } else if self.process.missing().next().is_some() {
+            } else if self.process.missing().next().is_some() || calls_mpi(program) {
                 Linkage::Unknown
             } else {
                 Linkage::Absent
@@ -177,4 +178,12 @@ fn is_shared_library(object: &Object) -> bool {
     object
         .links()
         .is_some_and(|links| links.soname.is_some() || links.interpreter.is_none() && !links.needed.is_empty())
+}
+
+/// A library may leave it to the program to bring the MPI that it calls. A serial build defines its own stand-ins.
+fn calls_mpi(object: &Object) -> bool {
+    let names = ["MPI_Init", "MPI_Init_thread", "MPI_Comm_rank", "mpi_init_", "mpi_init_thread_", "mpi_comm_rank_"];
+    let is_named =
+        |image: &mut Image<_>| Ok(!image.find(Part::Names, &names.map(|name| format!("{name}\0")))?.is_empty());
+    object.elf.is_some() && object.scan(is_named) && !object.scan(|image| image.defines(&names))
 }

@@ -143,10 +143,13 @@ impl Elf {
         let mut start = table.entries.start;
         while !names.is_empty() && start < table.entries.end {
             let bytes = read_up_to(file, start..table.entries.end.min(start.saturating_add(size as u64 * 4096)))?;
+            if bytes.len() < size {
+                break;
+            }
             let symbols = Symtab::parse(&bytes, 0, bytes.len() / size, self.context).map_err(damaged)?;
             let is_named = |symbol: &Sym| names.contains(&table.names.start.saturating_add(symbol.st_name as u64));
             let found = symbols.iter().find(|symbol| symbol.st_shndx != 0 && is_named(symbol));
-            if found.is_some() || bytes.is_empty() {
+            if found.is_some() {
                 return Ok(found);
             }
             start += bytes.len() as u64;
@@ -197,4 +200,87 @@ pub(super) fn stretch(start: u64, length: u64) -> Range<u64> {
 
 fn damaged(reason: impl std::fmt::Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, format!("a truncated or corrupt ELF file: {reason}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::knowledge::binaries::binaries;
+    use crate::scan::binary::image::Image;
+    use crate::scan::binary::{identity, mpich, openmpi};
+
+    const STRINGS: &[u8] = b"\0libc.so.6\0.rodata\0MPII_Version_device\0ch3:sock\0MPICH Version: 3.1\0";
+
+    /// A 32-bit big-endian library, so that nothing in it is as on the machine that runs the tests.
+    fn sample() -> Vec<u8> {
+        let (dynamic, symbols, sections, strings) = (116, 140, 172, 292);
+        let length = strings + STRINGS.len() as u32;
+        let words: [&[u32]; 8] = [
+            &[
+                0x7f45_4c46,
+                0x0102_0100,
+                0,
+                0,
+                3 << 16 | 20,
+                1,
+                0,
+                52,
+                sections,
+                0,
+                52 << 16 | 32,
+                2 << 16 | 40,
+                3 << 16 | 1,
+            ],
+            &[PT_LOAD, 0, 0, 0, length, length, 4, 4],
+            &[PT_DYNAMIC, dynamic, dynamic, dynamic, 24, 24, 4, 4],
+            &[dynamic::DT_STRTAB as u32, strings, dynamic::DT_NEEDED as u32, 1, 0, 0],
+            &[0, 0, 0, 0, 19, strings + 39, 9, 1],
+            &[0; 10],
+            &[11, SHT_PROGBITS, 0, strings, strings, STRINGS.len() as u32, 0, 0, 1, 0],
+            &[0, SHT_DYNSYM, 0, symbols, symbols, 32, 1, 0, 4, 16],
+        ];
+        words.concat().into_iter().flat_map(u32::to_be_bytes).chain(STRINGS.iter().copied()).collect()
+    }
+
+    #[test]
+    fn reads_another_architecture() {
+        let mut file = Cursor::new(sample());
+        let elf = Elf::read(&mut file).unwrap().unwrap();
+        assert_eq!(elf.architecture, Architecture { machine: 20, bits: 32, little_endian: false });
+        assert_eq!(elf.links.needed, ["libc.so.6"]);
+        assert_eq!(mpich::read(&mut Image::new(file, Some(&elf))).unwrap().devices, ["ch3:sock"]);
+    }
+
+    #[test]
+    fn every_truncation_is_refused() {
+        let whole = sample();
+        for length in 0..whole.len() {
+            let error = Elf::read(&mut Cursor::new(&whole[..length])).unwrap_err();
+            assert_eq!(error.kind(), io::ErrorKind::InvalidData, "{length}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+        #[test]
+        fn damage_never_panics(damage in prop::collection::vec((4..350usize, any::<u8>()), 1..6)) {
+            let mut bytes = sample();
+            damage.into_iter().for_each(|(at, byte)| bytes[at] = byte);
+            let mut file = Cursor::new(bytes);
+            if let Ok(Some(elf)) = Elf::read(&mut file) {
+                let mut image = Image::new(file, Some(&elf));
+                prop_assert!(identity::lone_version(&mut image).is_ok());
+                prop_assert!(identity::identify(&mut image, &binaries().mpi).is_ok());
+                prop_assert!(mpich::read(&mut image).is_ok());
+                prop_assert!(openmpi::components(&mut image, &binaries().layout.frameworks).is_ok());
+            }
+        }
+    }
 }

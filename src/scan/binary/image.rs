@@ -55,7 +55,7 @@ impl<'a, R: Read + Seek> Image<'a, R> {
 
     pub(crate) fn find(&mut self, part: Part, marks: &[impl AsRef<[u8]>]) -> io::Result<Vec<Hit>> {
         let Some(elf) = self.elf else { return self.find_in(std::iter::once(0..u64::MAX), marks) };
-        let data = elf.data.iter().cloned().filter(|_| !matches!(part, Part::Names));
+        let data = elf.data.iter().filter(|_| !matches!(part, Part::Names)).cloned();
         let names = elf.symbol_tables.iter().map(|table| table.names.clone()).filter(|_| !matches!(part, Part::Data));
         self.find_in(data.chain(names), marks)
     }

@@ -31,7 +31,7 @@ pub(crate) fn read(image: &mut Image<impl Read + Seek>) -> io::Result<Build> {
         device = read_without_symbols(image, &mut build)?;
     }
     build.devices = match device.as_deref().map(str::trim) {
-        None | Some("") => Vec::new(),
+        None | Some("") => built_in(image, &binaries().device)?,
         Some("ch3" | NEMESIS) => nemesis_devices(image, build.configure.as_deref())?,
         Some(device) => with_netmods(device),
     };
@@ -68,15 +68,12 @@ fn nemesis_devices(image: &mut Image<impl Read + Seek>, configure: Option<&str>)
     if let Some(asked) = asked.filter(|asked| asked.starts_with("ch3:nemesis:")) {
         return Ok(with_netmods(asked));
     }
-    let mut netmods = if arguments.is_empty() { built_in(image, &binaries().netmod)? } else { Vec::new() };
-    if netmods.is_empty() && configure.is_some() {
-        netmods.push("tcp".to_owned());
+    let mut devices = if arguments.is_empty() { built_in(image, &binaries().device)? } else { Vec::new() };
+    devices.retain(|device| device.starts_with(NEMESIS));
+    if devices.is_empty() {
+        devices.push(if configure.is_some() { "ch3:nemesis:tcp" } else { NEMESIS }.to_owned());
     }
-    Ok(if netmods.is_empty() {
-        vec![NEMESIS.to_owned()]
-    } else {
-        with_netmods(&format!("{NEMESIS}:{}", netmods.join(",")))
-    })
+    Ok(devices)
 }
 
 /// `ch4:ucx ofi` is `ch4:ucx` and `ch4:ofi`.
