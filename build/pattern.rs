@@ -38,7 +38,14 @@ pub fn loosen(hir: &Hir) -> Hir {
             Hir::concat(parts.collect())
         }
         HirKind::Capture(capture) => Hir::capture(Capture { sub: Box::new(loosen(&capture.sub)), ..capture.clone() }),
-        HirKind::Repetition(repetition) => Hir::repetition(repetition.with(loosen(&repetition.sub))),
+        HirKind::Repetition(repetition) => {
+            let mut sub = loosen(&repetition.sub);
+            // Without a group, `(?:a+)?` would be printed as the lazy `a+?`.
+            if matches!(sub.kind(), HirKind::Repetition(_)) {
+                sub = Hir::capture(Capture { index: 0, name: None, sub: Box::new(sub) });
+            }
+            Hir::repetition(repetition.with(sub))
+        }
         HirKind::Concat(parts) => Hir::concat(parts.iter().map(loosen).collect()),
         HirKind::Alternation(parts) => Hir::alternation(parts.iter().map(loosen).collect()),
         HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) => hir.clone(),

@@ -14,6 +14,8 @@ use crate::knowledge::symptoms::{Entry, Part};
 const STUDIED_REPEATS: u64 = 4096;
 const MOST_SIDE_FACTS: usize = 256;
 const MOST_UNEXPLAINED: usize = 3;
+/// The entry that marks a record of a build system's experiments, most of which are meant to fail.
+const PROBE_LOG: &str = "build-probes";
 
 pub(super) struct Tally<'a> {
     path: &'a str,
@@ -22,7 +24,6 @@ pub(super) struct Tally<'a> {
     side_facts: Vec<Fact>,
     /// The node that wrote the whole file, if its header says.
     writer: Option<String>,
-    /// A record of a build system's experiments, most of which are meant to fail.
     is_probe_log: bool,
 }
 
@@ -33,13 +34,10 @@ impl<'a> Tally<'a> {
 
     pub(super) fn read(&mut self, passage: &Passage, entries: &BTreeSet<Entry>) {
         let role = |entry: &Entry| entry.symptom().role;
-        self.is_probe_log |= Entry::named("build-probes")
-            .filter(|probes| entries.contains(probes))
-            .is_some_and(|probes| probes.wordings().iter().any(|wording| wording.is_match(passage.text.as_bytes())));
-
-        let (vague, known): (Vec<Entry>, Vec<Entry>) = entries.iter().partition(|e| role(e) == Part::Unexplained);
+        let mut entries = Vec::from_iter(entries.iter().copied());
+        entries.sort_by_key(|entry| (entry.symptom().id != PROBE_LOG, role(entry) == Part::Unexplained));
         let mut explained = BTreeSet::new();
-        for entry in known.into_iter().chain(vague) {
+        for entry in entries {
             let mut counted = BTreeSet::new();
             for wording in entry.wordings() {
                 for found in wording.find_iter(passage.text.as_bytes()) {
@@ -63,7 +61,7 @@ impl<'a> Tally<'a> {
             return regex!(r"(?-u)configure:\d+: error:").is_match(passage.around(at));
         }
         let code = regex::bytes::regex!(
-            r#"(?x-u) ^\s*(?:\#|!|//)\ | \b(?:echo|printf|[ef]?grep)\ [^;|]*$
+            r#"(?x-u) ^\s*(?:\#|//)\ | \b(?:echo|printf|[ef]?grep)\ [^;|]*$
             | (?:\b(?i:print|write|call|raise|return|die)\b|\w\ ?\(|\ =\ ) [^"'\]]* (?:"[^"]*|[\ (,]'[^']*)$"#
         );
         let before = passage.before(at);
@@ -73,6 +71,7 @@ impl<'a> Tally<'a> {
 
     fn count(&mut self, entry: Entry, wording: &Regex, passage: &Passage, start: usize, end: usize) {
         let symptom = entry.symptom();
+        self.is_probe_log |= symptom.id == PROBE_LOG;
         let mut key = (entry, String::new());
         if symptom.role == Part::Unexplained {
             let is_word = |word: &&str| word.bytes().all(|byte| !byte.is_ascii_digit());
