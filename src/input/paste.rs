@@ -4,13 +4,15 @@ use regex::regex;
 
 use super::{Document, Excerpt};
 
-/// A command and what it printed, or the text before the first prompt.
+/// A command and what it printed, or text that follows no command.
 #[derive(Debug, Default)]
 pub(crate) struct Section<'a> {
     /// The node that it ran on, where a prompt or `ssh` says.
     pub host: Option<&'a str>,
     /// Without its prompt; holds line breaks where it was continued.
     pub command: Option<Excerpt<'a>>,
+    /// The command was echoed by a script's `set -x`, not typed.
+    pub traced: bool,
     /// Without mail quoting.
     pub lines: Vec<Excerpt<'a>>,
 }
@@ -18,28 +20,43 @@ pub(crate) struct Section<'a> {
 impl Section<'_> {
     /// A listing that went through `grep` or `head` cannot prove that something is absent.
     pub(crate) fn is_filtered(&self) -> bool {
-        self.command.is_some_and(|command| regex!(r"\|\s*([ef]?grep|rg|head|tail|awk|sed)\b").is_match(command.text))
+        let filter = || regex!(r"(^|\|)\s*([ef]?grep|rg|head|tail|awk|sed)\b");
+        self.command.is_some_and(|command| filter().is_match(command.text))
     }
 }
 
 pub(crate) fn sections(document: &Document) -> Vec<Section<'_>> {
-    let mut sections = vec![Section::default()];
+    let splitter = Splitter::new(document);
+    let mut sections = Vec::new();
+    let mut current = Section::default();
     let mut lines = document.lines().map(unquote);
     while let Some(line) = lines.next() {
-        let Some((host, mut command)) = prompt(line) else {
-            sections.last_mut().into_iter().for_each(|section| section.lines.push(line));
+        let Some(mut next) = splitter.start(line) else {
+            current.lines.push(line);
             continue;
         };
-        while command.text.ends_with('\\')
-            && let Some(next) = lines.next()
-        {
-            command.text = &document.text()[command.start..next.end()];
+        if let Some(command) = &mut next.command {
+            while command.text.ends_with('\\')
+                && let Some(more) = lines.next()
+            {
+                command.text = &document.text()[command.start..more.end()];
+            }
+            next.host = remote_host(command.text).or(next.host);
         }
-        let remote = regex!(r"^ssh\s+(?:-\S+\s+)*(?:\S+@)?([\w.-]+)\s").captures(command.text);
-        let host = remote.and_then(|found| found.get(1)).map(|host| host.as_str()).or(host);
-        sections.push(Section { host, command: Some(command), lines: Vec::new() });
+        sections.push(std::mem::replace(&mut current, next));
     }
+    sections.push(current);
     sections
+}
+
+/// Whether the document is a script from its first line on, rather than text that may quote one.
+pub(crate) fn is_script(document: &Document) -> bool {
+    let mut heading = document.text().lines().map(str::trim).filter(|line| !line.is_empty());
+    let marks = ["#!", "#SBATCH", "#PBS", "#BSUB", "#$ ", "#%Module"];
+    heading
+        .by_ref()
+        .take_while(|line| line.starts_with('#'))
+        .any(|line| marks.iter().any(|mark| line.starts_with(mark)))
 }
 
 /// Removes the `> > ` of a quoted mail.
@@ -51,16 +68,120 @@ pub(crate) fn unquote(line: Excerpt<'_>) -> Excerpt<'_> {
     line.narrow(text)
 }
 
-fn prompt(line: Excerpt<'_>) -> Option<(Option<&str>, Excerpt<'_>)> {
+/// Commands that only report, and so may stand before their output with no prompt at all.
+const REPORTERS: &str = "ulimit limit prlimit ibv_devinfo ibv_devices ibstat ibstatus ibdev2netdev show_gids rdma ip \
+    ifconfig ldd ompi_info mpichversion mpiname ucx_info fi_info env printenv which";
+
+/// With these too, `# word` and `$word` are prompts rather than a comment and a variable.
+const OTHER_COMMANDS: &str = "mpirun mpiexec mpiexec.hydra mpirun_rsh srun salloc sbatch qsub mpicc mpif90 mpifort \
+    mpiifort module ml export cat grep ls ssh pdsh clush dmesg lspci lsmod free uname hostname rpm dpkg ethtool \
+    systemctl ibqueryerrors ibhosts sminfo ofed_info mlnx_qos configure";
+
+struct Splitter {
+    script: bool,
+    /// Commands stand in it without prompts, so `# mpirun` is one that was commented out.
+    holds_code: bool,
+}
+
+impl Splitter {
+    fn new(document: &Document) -> Self {
+        let statements = [
+            "#!/",
+            "#SBATCH",
+            "#PBS",
+            "export ",
+            "setenv ",
+            "module load ",
+            "mpirun -",
+            "mpiexec -",
+            "srun -",
+            "./configure",
+        ];
+        let holds_code =
+            document.text().lines().any(|line| statements.iter().any(|start| line.trim_start().starts_with(start)));
+        Self { script: is_script(document), holds_code }
+    }
+
+    /// The section that this line opens, if it opens one.
+    fn start<'a>(&self, line: Excerpt<'a>) -> Option<Section<'a>> {
+        let text = line.text.trim();
+        if text.starts_with("```") || ["Code:", "[code]", "[/code]"].iter().any(|mark| text.eq_ignore_ascii_case(mark))
+        {
+            return Some(Section::default());
+        }
+        if let Some(section) = prompt(line) {
+            return Some(section);
+        }
+        let command = match text.split_at_checked(1) {
+            _ if self.script => return None,
+            Some(("#", rest)) if self.holds_code => Some(rest.trim_start()).filter(|rest| is_report(rest))?,
+            Some(("#" | "$", rest)) => Some(rest.trim_start()).filter(|rest| is_command(rest))?,
+            _ => Some(text).filter(|text| is_report(text))?,
+        };
+        Some(Section { command: Some(line.narrow(command)), ..Section::default() })
+    }
+}
+
+fn starts_with_one_of(names: &str, text: &str) -> bool {
+    let first = super::file_name(text.split_whitespace().next().unwrap_or_default());
+    first.starts_with(|c: char| c.is_ascii_lowercase()) && names.split(' ').any(|name| name == first)
+}
+
+/// A known command, and not a sentence that begins with its name.
+fn is_command(text: &str) -> bool {
+    is_report(text)
+        || (starts_with_one_of(OTHER_COMMANDS, text) || starts_with_one_of(REPORTERS, text))
+            && regex!(r"^\S+(\s*$|\s+(\S+\s+)?([-|/.~$]|\w+=)|\s+(load|list)\b|\s+\S+$)").is_match(text)
+}
+
+fn is_report(text: &str) -> bool {
+    (starts_with_one_of(REPORTERS, text) || ["mpi", "module ", "cat /"].iter().any(|start| text.starts_with(start)))
+        && regex!(
+            r"(?x)^(?: ulimit(\ +-[HSal]+)+ | limit(\ +-h)?(\ +memorylocked)? | prlimit | env | printenv
+              | (\S*/)?(ib\w+|show_gids|ompi_info|mpichversion|mpiname|ucx_info|fi_info|ifconfig)
+                (\ +-\S+(\ +\w+){0,2})*(\ +[a-z]+\w*\d(\ \d)?)?
+              | (ip|rdma)(\ +-\S+)*\ +(a|addr|address|l|link)(\ +show)?(\ +dev)?(\ +\S*\d)?
+              | ldd(\ +-\w)*\ +(\S+|\$\(.*\)|`.*`) | which(\ +-a)?(\ +mpi\w+)+ | mpi\w+\ +--?(version|V|show\S*)
+              | module(\ +-t)?\ +list | cat\ +/(sys|proc)/\S+
+            )\ *(2>&1\ *)?(\|.*)?$"
+        )
+        .is_match(text)
+        // A lone path is what `which` answers.
+        && (!text.starts_with('/') || text.contains(' '))
+}
+
+fn prompt(line: Excerpt<'_>) -> Option<Section<'_>> {
+    if !line.text.contains(['$', '#', '%', '>', '+']) {
+        return None;
+    }
     let prompt = regex!(
-        r"(?x)^\s{0,4}(?:\([\w.-]+\)\ )?
-        (?: \[[\w.-]+@(?<bracketed>[\w.-]+)[^\]]*\]\ ?[$\#%>]
-          | [\w.-]+@(?<plain>[\w.-]+)(?::[^$\#%>]*|\ [^\ $\#%>]*\ ?)?[$\#%>]
-          | (?<bare>[A-Za-z][\w.-]*)(?::[^$]*)?\$
-          | [$%] | \++ )
-        \ +(?<command>\S.*)$"
+        r"(?x-u)^\s{0,8}(?:\([\w.-]+\)\ )?(?:\[?\d\d:\d\d(?::\d\d)?\]?\ )?
+        (?: \[[\w.-]+@(?<bracketed>[\w.-]+)(?u:[^\]])*\]\ ?[$\#%>]\ *
+          | [\w.-]+@(?<plain>[\w.-]+)(?::\ ?[~/](?u:[^$\#%>])*[$\#%>]\ *
+                                     |(?::(?u:[^$\#%>])*|\ (?u:[^\ $\#%>])*\ ?)?[$\#%>](?:\ +|$))
+          | (?:(?:ba|z|k|tc)?sh-[\d.]+[$\#]|-bash-[\d.]+[$\#]|(?:Singularity|Apptainer)>|~(?u:[^\ $])*\ ?\$)\ *
+          | (?<located>[A-Za-z][\w.-]*):[~/](?u:[^\ $\#%>])*\ ?[$\#%>](?:\ +|$)
+          | (?<bare>[A-Za-z][\w.-]*)(?::(?u:[^$\ ])*(?:\ [\w.-]+)?\$|\$|%)\ +
+          | [$%]\ + | (?<trace>\++)\ + )"
     );
+    if !prompt.is_match(line.text) {
+        return None;
+    }
     let found = prompt.captures(line.text)?;
-    let host = ["bracketed", "plain", "bare"].iter().find_map(|group| found.name(group));
-    Some((host.map(|host| host.as_str()), line.narrow(found.name("command")?.as_str())))
+    let host = ["bracketed", "plain", "located", "bare"].iter().find_map(|group| found.name(group));
+    let host = host.map(|host| host.as_str()).filter(|host| !matches!(*host, "shell" | "bash" | "sh" | "prompt"));
+    let command = Some(line.narrow(&line.text[found.get_match().end()..]).trim()).filter(|rest| !rest.text.is_empty());
+    Some(Section { host, command, traced: found.name("trace").is_some(), lines: Vec::new() })
+}
+
+fn remote_host(command: &str) -> Option<&str> {
+    let mut words = command.strip_prefix("ssh ")?.split_whitespace();
+    while let Some(word) = words.next() {
+        if matches!(word, "-p" | "-o" | "-l" | "-i" | "-J" | "-F") {
+            words.next();
+        } else if !word.starts_with('-') {
+            return word.rsplit('@').next().filter(|host| !host.contains('$'));
+        }
+    }
+    None
 }

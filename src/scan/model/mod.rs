@@ -1,15 +1,38 @@
 //! The build configurations of models.
 
-use crate::fact::Fact;
-use crate::input::Document;
-use crate::input::paste::Section;
+mod cmake;
+mod fcm;
+mod link;
+mod make;
+mod variables;
+mod wrf;
+
+use crate::fact::{Claim, Fact, Model};
+use crate::input::paste::{self, Section};
+use crate::input::{Document, Excerpt};
+
+pub(super) use link::{is_mpi_library, link_facts, mention};
+pub(super) use variables::Token;
 
 /// `None` when the document is no model's build configuration.
-pub(crate) fn scan(_document: &Document) -> Option<Vec<Fact>> {
-    None
+pub(crate) fn scan(document: &Document) -> Option<Vec<Fact>> {
+    if paste::is_script(document) {
+        return None;
+    }
+    cmake::cache(document)
+        .or_else(|| cmake::wrf_config(document))
+        .or_else(|| wrf::file(document))
+        .or_else(|| fcm::file(document))
 }
 
 /// Reads parts of a build configuration that were pasted among other text.
-pub(crate) fn scan_fragments(_sections: &[Section]) -> Vec<Fact> {
-    Vec::new()
+pub(crate) fn scan_fragments(sections: &[Section]) -> Vec<Fact> {
+    let lines: Vec<Excerpt> = sections.iter().flat_map(|section| section.lines.iter().copied()).collect();
+    let mut facts = wrf::fragments(&lines);
+    facts.extend(cmake::fragments(&lines));
+    facts
+}
+
+fn model(id: &str, uses_mpi: bool, at: Excerpt) -> Fact {
+    Fact::new(Claim::Model(Model { id: id.to_owned(), uses_mpi }), at.origin())
 }

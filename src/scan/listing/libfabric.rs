@@ -1,0 +1,44 @@
+//! libfabric's `fi_info`.
+
+use regex::regex;
+
+use super::options;
+use super::output::{Output, group};
+use crate::fact::Fact;
+
+pub(super) fn read(output: &Output) -> Vec<Fact> {
+    let versions = output.find(regex!(r"(?-u)^\s*libfabric: (\d[\w.]*)\s*$"));
+    let mut facts: Vec<Fact> =
+        versions.map(|(found, at)| options::software("libfabric", &found[1], None, at)).collect();
+    facts.extend(usable(output));
+    facts.extend(built(output));
+    facts
+}
+
+/// Without `-l`, it shows the providers that have a device on this host.
+fn usable(output: &Output) -> Option<Fact> {
+    let is_fi_info = output.command.contains("fi_info")
+        || output.lines.iter().any(|line| line.text.trim_start().starts_with("fabric: "));
+    let providers: Vec<_> =
+        output.find(regex!(r"(?-u)^\s*provider: (\w+)[\w;]*\s*$")).map(|(found, at)| (group(&found, 1), at)).collect();
+    let names: Vec<&str> = providers.iter().map(|(name, _)| *name).collect();
+    providers
+        .first()
+        .filter(|_| is_fi_info)
+        .map(|(_, at)| options::components("libfabric", "provider", &names, false, *at))
+}
+
+fn built(output: &Output) -> Option<Fact> {
+    let pairs = output.lines.windows(2).filter(|pair| pair[1].text.trim_start().starts_with("version: "));
+    let providers: Vec<_> =
+        pairs.filter_map(|pair| Some((pair[0].text.trim().strip_suffix(':')?, pair[0], pair[1]))).collect();
+    let names: Vec<&str> = providers.iter().map(|(name, ..)| *name).collect();
+    let ((_, first, _), (.., last)) = (providers.first()?, providers.last()?);
+    // Any YAML file may have this shape; utility providers mark it as libfabric's.
+    let has_utilities = names.iter().any(|name| name.starts_with("ofi_"));
+    let pipeline = output.pipeline("fi_info");
+    let narrowed = output.command.contains("FI_PROVIDER=") || pipeline.has_option(&["-p"]);
+    let complete = pipeline.is_unfiltered() && !narrowed && !output.is_cut(*first, *last);
+    (has_utilities || pipeline.arguments.is_some())
+        .then(|| options::components("libfabric", "provider", &names, complete, *first))
+}

@@ -1,0 +1,61 @@
+//! Releases that are named in sentences and in package listings.
+
+use std::collections::HashSet;
+
+use regex::regex;
+
+use super::output::{Output, group};
+use crate::fact::{Fact, Role};
+use crate::input::Excerpt;
+use crate::scan::model::mention;
+
+pub(super) fn read(output: &Output) -> Vec<Fact> {
+    let lists_choices = ["avail", "spider", "search"].iter().any(|verb| output.command.contains(verb))
+        || output.command.starts_with("ls");
+    if output.in_script || lists_choices {
+        return Vec::new();
+    }
+    let release = regex!(
+        r"(?xi-u) (?:^|[\s(\x22'`*^,])
+          (?: (as\ of|since|starting\ (?:with|in|from)|prior\ to|before|until|requires?|than|(?:removed|deprecated|fixed)\ in)\ )?
+          (?:lib)?(open[\ -]?mpi|cray[\ -]mpich|mvapich|mpich|intel(?:\(r\))?[\ -]?(?:oneapi-)?mpi|impi|(?:hpe|sgi)\ mpt|spectrum[\ -]mpi|ucx|libfabric)
+          (\d{0,2})(?:-bin|-dev|-devel|-common|\ library)?(?::\w+|\.x86_64)?
+          (?:[@-]|\s+\(?)(?:version\ |v\.?\ ?)?(\d+(?:\.\d+)+|20\d\d|[1-5]\b)(?:\ update\ (\d+))?
+          (?:\ to\ v?(\d+(?:\.\d+)+))?
+          (\+(?:\s|$)|,?\ (?:and|or)\ (?:later|newer|above|higher|earlier|older|up)|\ series|\ ranks|\ nodes|\ process)?"
+    );
+    let mut seen = HashSet::new();
+    let mut facts = Vec::new();
+    let is_comment = |at: Excerpt| {
+        let line = output.lines.partition_point(|line| line.start <= at.start).saturating_sub(1);
+        output.lines[line].text.starts_with('#')
+    };
+    // Help texts speak of ranges of releases; users name the one that they have.
+    for (found, at) in output.find(release).filter(|(found, at)| !is_comment(*at) && found.get(1).is_none() && found.get(7).is_none()) {
+        let version = match [4, 5, 6].map(|index| group(&found, index)) {
+            [version, "", ""] => version.to_owned(),
+            [version, update, ""] => format!("{version}.{update}"),
+            [.., upgraded] => upgraded.to_owned(),
+        };
+        let text = format!("{}/{version}", name(&found[2], &found[3]));
+        if seen.insert(text.clone()) {
+            facts.push(mention(
+                &text,
+                Role::Prose,
+                at.narrow(at.text.trim_start_matches(|c: char| !c.is_alphabetic())),
+            ));
+        }
+    }
+    facts
+}
+
+fn name(written: &str, digits: &str) -> String {
+    let written = written.to_ascii_lowercase().replace(' ', "-");
+    match written.as_str() {
+        "mvapich" if digits == "2" => "mvapich2".to_owned(),
+        name if name.starts_with("open") => "openmpi".to_owned(),
+        name if name.starts_with('i') => "intel-mpi".to_owned(),
+        name if name.ends_with("mpt") => "mpt".to_owned(),
+        _ => written,
+    }
+}
