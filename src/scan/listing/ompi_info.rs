@@ -88,6 +88,8 @@ impl Listing<'_> {
         let vouched = whole || !pipeline.is_unfiltered() && !asks_for_some || plausible && !stops_here;
         let (from, to) = own.first().zip(own.last()).map_or((first, last), |((.., from), (.., to))| (from, to));
         let complete = pipeline.keeps(&line_start) && vouched && !output.is_cut(*from, *to);
-        (complete || !names.is_empty()).then(|| options::components("openmpi", framework, &names, complete, *from))
+        // No build lacks these two, so a listing without them was trimmed by hand.
+        let may_be_empty = complete && !matches!(framework, "pml" | "btl");
+        (may_be_empty || !names.is_empty()).then(|| options::components("openmpi", framework, &names, complete, *from))
     }
 }

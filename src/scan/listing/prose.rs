@@ -31,7 +31,9 @@ pub(super) fn read(output: &Output) -> Vec<Fact> {
         output.lines[line].text.starts_with('#')
     };
     // Help texts speak of ranges of releases; users name the one that they have.
-    for (found, at) in output.find(release).filter(|(found, at)| !is_comment(*at) && found.get(1).is_none() && found.get(7).is_none()) {
+    for (found, at) in
+        output.find(release).filter(|(found, at)| !is_comment(*at) && found.get(1).is_none() && found.get(7).is_none())
+    {
         let version = match [4, 5, 6].map(|index| group(&found, index)) {
             [version, "", ""] => version.to_owned(),
             [version, update, ""] => format!("{version}.{update}"),
