@@ -1,0 +1,109 @@
+//! Roots, echoes and noise are told apart, and the advice fits the rest of the evidence.
+
+use serde_json::Value;
+
+use crate::support::{check, rules};
+
+const SEGFAULT: &str = "Program received signal SIGSEGV: Segmentation fault - invalid memory reference.\n";
+const QUEUE_PAIR: &str = "A process failed to create a queue pair. This usually means either\n";
+const NO_DEVICE: &str = "[1.2] [cn1:7:0] ucp_context.c:1 UCX  WARN  network device 'mlx5_0:1' is not available, \
+    please use one or more of: 'eth0'(tcp), 'lo'(tcp)\n";
+
+fn retry(host: &str, link: &str, lid: u32) -> String {
+    format!(
+        "[{host}:7:0:7] ib_mlx5_log.c:179  Transport retry count exceeded on mlx5_0:1/{link} (synd 0x15 vend 0x81)\n\
+         [{host}:7:0:7] ib_mlx5_log.c:179  DCI QP 0x1 wqe[0]: SEND s-e [rqpn 0x2 rlid {lid}]\n"
+    )
+}
+
+fn log(text: &str) -> Value {
+    check(&[("job.out", text)], "ib")
+}
+
+fn says(part: &Value, words: &str) -> bool {
+    part.to_string().contains(words)
+}
+
+#[test]
+fn a_timeout_is_read_by_its_link_layer() {
+    assert_eq!(log(&retry("cn1", "IB", 9))["cause"], "node-or-link");
+    assert_eq!(log(&retry("cn1", "RoCE", 0))["cause"], "roce-config");
+}
+
+#[test]
+fn a_timeout_after_another_ranks_crash_clears_the_network() {
+    let subject = check(&[("rsl.error.0000", &retry("cn1", "IB", 9)), ("rsl.error.0007", SEGFAULT)], "ib");
+    assert_eq!(subject["cause"], "application");
+    assert!(says(&subject["findings"], "the network is not at fault"));
+    assert!(!says(&subject["remedies"], "--exclude"));
+}
+
+#[test]
+fn a_crash_after_a_timeout_does_not_hide_it() {
+    assert_eq!(log(&(retry("cn1", "IB", 9) + SEGFAULT))["cause"], "node-or-link");
+}
+
+#[test]
+fn a_late_report_of_an_out_of_memory_kill_still_comes_first() {
+    let oom = "slurmstepd: error: Detected 1 oom_kill event in StepId=5.0.\n";
+    assert_eq!(log(&(retry("cn1", "IB", 9) + oom))["cause"], "application");
+}
+
+#[test]
+fn memlock_is_blamed_only_when_it_is_low() {
+    let with = |limit| check(&[("job.out", QUEUE_PAIR), ("limits.txt", &format!("$ ulimit -l\n{limit}\n"))], "ib");
+    assert_eq!(with("64")["cause"], "memlock");
+    let unlimited = with("unlimited");
+    assert_eq!(unlimited["cause"], "rdma-resources");
+    assert!(!says(&unlimited["remedies"], "ulimit"));
+}
+
+#[test]
+fn a_warning_is_a_cause_only_if_mpi_then_failed() {
+    assert_eq!(log(&format!("{NO_DEVICE}d01 wrf: SUCCESS COMPLETE WRF\n"))["cause"], "harmless");
+    assert_eq!(log(&format!("{NO_DEVICE}{SEGFAULT}"))["cause"], "application");
+    assert_eq!(log(&format!("{NO_DEVICE}Fatal error in PMPI_Init: Other MPI error\n"))["cause"], "fabric-mismatch");
+}
+
+#[test]
+fn independent_faults_are_both_errors() {
+    let subject = log(&format!("{QUEUE_PAIR}------ ERROR while reading namelist physics ------\n"));
+    let errors = subject["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
+    let errors: Vec<_> = errors.map(|finding| &finding["rule"]).collect();
+    assert_eq!(errors, ["openib-create-qp-failed", "wrf-bad-namelist"]);
+}
+
+#[test]
+fn the_silent_peer_that_all_complain_of_is_excluded() {
+    let errors = ["cn1", "cn2", "cn3"].map(|host| retry(host, "IB", 42)).concat();
+    let ibstat = "[me@cn9 ~]$ ibstat\nCA 'mlx5_0'\n\tPort 1:\n\t\tState: Active\n\t\tBase lid: 42\n\t\tLink layer: InfiniBand\n";
+    let subject = check(&[("job.out", &errors), ("cn9.txt", ibstat)], "ib");
+    assert!(says(&subject["remedies"], "--exclude=cn9 "), "{subject:#}");
+
+    // Known only by its LID, the peer is named, and the nodes that merely reported it are left alone.
+    let remedies = log(&errors)["remedies"].take();
+    assert!(says(&remedies, "LID 42") && !says(&remedies, "--exclude"), "{remedies:#}");
+}
+
+#[test]
+fn the_exclude_option_is_the_schedulers_own() {
+    let subject =
+        log("[cn4:7:0:7] ud_ep.c:280  Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error\n\
+             Exited with exit code 134.\n");
+    assert!(says(&subject["remedies"], "hname!='cn4'"), "{subject:#}");
+}
+
+#[test]
+fn an_unknown_error_is_shown_and_not_guessed_at() {
+    let subject = log("[1.2] [cn1:7:0] ib_md.c:10 UCX  ERROR the adapter is on fire\n");
+    assert!(subject["cause"].is_null());
+    assert!(rules(&subject).contains(&"unexplained-error"));
+    assert!(says(&subject["findings"], "on fire"));
+}
+
+#[test]
+fn echoes_alone_leave_the_cause_open() {
+    let subject = log("forrtl: error (78): process killed (SIGTERM)\n");
+    assert!(subject["cause"].is_null());
+    assert!(says(&subject["missing"], "another rank's log"));
+}
