@@ -8,7 +8,8 @@ mod gather;
 mod input;
 mod knowledge;
 mod scan;
+mod stack;
 mod version;
 
 pub use fabric::Fabric;
-pub use gather::{Evidence, gather};
+pub use gather::{Evidence, Host, gather};

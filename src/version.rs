@@ -62,9 +62,13 @@ impl From<Version> for String {
 pub(crate) struct Releases(Vec<(Option<Version>, Option<Version>)>);
 
 impl Releases {
+    pub(crate) fn is_every(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn contains(&self, version: &Version) -> bool {
         let version = version.padded();
-        self.0.is_empty()
+        self.is_every()
             || self.0.iter().any(|(first, end)| {
                 first.as_ref().is_none_or(|first| first.padded() <= version)
                     && end.as_ref().is_none_or(|end| version < end.padded())

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Word;
+use super::{Software, Word};
 
 /// A value given to a run-time parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl Setting {
     pub(crate) fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
-            Value::Unresolved(_) | Value::Unset => None,
+            Value::Unresolved(_) | Value::Unset | Value::PassedOn => None,
         }
     }
 }
@@ -36,6 +36,8 @@ pub(crate) enum Value {
     /// Holds a variable or command whose value the evidence lacks.
     Unresolved(String),
     Unset,
+    /// Whatever the launcher's own environment holds: `-x NAME`.
+    PassedOn,
 }
 
 /// Where a setting is made, in rising order of precedence.
@@ -52,10 +54,10 @@ pub(crate) enum Level {
     Inherited,
     /// Exported by the job script, on the first node.
     Script,
-    /// Given to every rank by the launcher: `-x`, `-genv`, `--export`.
-    Forwarded,
     /// A launcher option of its own: `--mca`, `-iface`.
     Flag,
+    /// Given to every rank by the launcher: `-x`, `-genv`, `--export`.
+    Forwarded,
     /// `openmpi-mca-params-override.conf`, which no user can beat.
     OverrideFile,
 }
@@ -64,6 +66,9 @@ pub(crate) enum Level {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub launcher: Word,
+    /// The MPI that the launcher is part of, where it was found on disk.
+    #[serde(default)]
+    pub belongs_to: Option<Software>,
     /// Everything after the launcher, the program included.
     pub arguments: Vec<Word>,
     pub program: Option<String>,

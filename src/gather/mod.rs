@@ -1,58 +1,104 @@
 //! Reads the given paths and follows what they refer to, giving the evidence about one job.
 
 mod binary;
+mod evidence;
+mod follow;
 mod host;
+mod includes;
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+pub use evidence::Evidence;
+pub(crate) use evidence::{Inputs, Skipped};
+use includes::{Given, Neighbours};
+use indicatif::ProgressBar;
+use typed_arena::Arena;
 
 use crate::fact::Fact;
 use crate::input::{self, Entry, Input};
 use crate::scan;
 
-/// Everything that was read, as facts.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Evidence {
-    pub(crate) facts: Vec<Fact>,
-    pub(crate) skipped: Vec<(String, String)>,
+/// Whether the machine that the doctor runs on is part of the evidence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Host {
+    /// When there is no path, or an executable among them.
+    #[default]
+    Auto,
+    /// Always.
+    Read,
+    /// Never. An executable's libraries are still resolved.
+    Ignore,
 }
 
-/// Reads `paths`, and the live host if `host` is set.
-pub fn gather(paths: &[PathBuf], host: bool) -> Evidence {
+/// Reads files, folders and `-` as evidence about one job. Nothing that is read is ever run.
+pub fn gather(paths: &[PathBuf], host: Host) -> Evidence {
+    gather_showing(paths, host, &ProgressBar::hidden())
+}
+
+pub(crate) fn gather_showing(paths: &[PathBuf], host: Host, progress: &ProgressBar) -> Evidence {
+    let entries = input::walk(paths, binary::is_installation);
+    let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
+    let given = Given::new(entries.iter().filter_map(Entry::file), reads_host);
+    progress.set_length(entries.len() as u64);
+    let readings: Vec<Reading> = progress.wrap_iter(entries.iter()).map(|entry| read(entry, &given)).collect();
+
+    // A sourced file counts where it is sourced. Files that source each other still count once.
+    let mut included = BTreeSet::new();
+    for reading in &readings {
+        if !included.contains(&reading.name) {
+            included.extend(reading.included.iter().filter(|name| **name != reading.name).cloned());
+        }
+    }
     let mut evidence = Evidence::default();
     let mut binaries = Vec::new();
-    for entry in input::walk(paths, binary::is_installation) {
-        let (name, input) = match entry {
-            Entry::Stdin => ("-".to_owned(), input::read("-", None, Box::new(io::stdin()))),
-            Entry::File { path, .. } => (path.display().to_string(), input::open(&path)),
-            Entry::Installation(path) => (path.display().to_string(), Ok(Input::Binary(path))),
-            Entry::Unreadable { path, reason } => (path.display().to_string(), Err(io::Error::other(reason))),
-        };
-        let facts = input.and_then(|input| match input {
-            Input::Text(document) => Ok(scan::scan(&document)),
-            Input::Long(_, text) => scan::log::stream(&name, text),
-            Input::Binary(path) => {
-                binaries.push(path);
-                Ok(Vec::new())
-            }
-            Input::Data => Ok(Vec::new()),
-        });
-        match facts {
-            Ok(facts) => evidence.facts.extend(facts),
-            Err(error) => evidence.skipped.push((name, error.to_string())),
+    for Reading { name, content, .. } in readings.into_iter().filter(|reading| !included.contains(&reading.name)) {
+        match content {
+            Ok(Content::Binary(path)) => binaries.push(path),
+            Ok(Content::Facts(facts)) => evidence.add(name, Ok(facts)),
+            Err(error) => evidence.add(name, Err(error.to_string())),
         }
     }
-    if host {
-        evidence.facts.extend(host::read());
+    evidence.inputs.read.extend(included);
+    if reads_host {
+        host::add_to(&mut evidence);
     }
-    let mut inspector = binary::Inspector::new(&|name| std::env::var(name).ok());
-    for path in binaries {
-        match inspector.inspect(&path) {
-            Ok(facts) => evidence.facts.extend(facts),
-            Err(error) => evidence.skipped.push((path.display().to_string(), error.to_string())),
-        }
-    }
+    follow::programs(&mut evidence, &binaries);
     evidence
+}
+
+struct Reading {
+    name: String,
+    content: io::Result<Content>,
+    included: Vec<String>,
+}
+
+enum Content {
+    Facts(Vec<Fact>),
+    /// Read last, since the job's settings decide which libraries it loads.
+    Binary(PathBuf),
+}
+
+fn read(entry: &Entry, given: &Given) -> Reading {
+    let name = entry.name();
+    let arena = Arena::new();
+    let neighbours = Neighbours::new(given, &arena);
+    let content = entry.open().and_then(|input| match input {
+        Input::Text(document) => {
+            scan::scan(arena.alloc(document), &neighbours).map(Content::Facts).map_err(io::Error::other)
+        }
+        Input::Long(head, text) => {
+            let opening = scan::pasted(arena.alloc(head), &neighbours).map_err(io::Error::other)?;
+            Ok(Content::Facts([opening, scan::log::stream(&name, text)?].concat()))
+        }
+        Input::Binary(path) => Ok(Content::Binary(path)),
+        Input::Data => Ok(Content::Facts(Vec::new())),
+    });
+    Reading { name, content, included: neighbours.included() }
+}
+
+fn is_program(entry: &Entry) -> bool {
+    matches!(entry, Entry::Installation(_)) || entry.file().is_some_and(input::is_executable)
 }

@@ -73,6 +73,16 @@ impl<'a> Excerpt<'a> {
         Self { start: self.start + offset.min(self.text.len()), text: part, ..self }
     }
 
+    /// Whether `part` is a slice of this excerpt, and not merely equal to one.
+    pub(crate) fn holds(self, part: &str) -> bool {
+        self.text.as_bytes().as_ptr_range().contains(&part.as_ptr())
+    }
+
+    /// From the start of this excerpt to the end of a later one.
+    pub(crate) fn through(self, last: Self) -> Self {
+        Self { text: &self.document.text[self.start..last.end().max(self.end())], ..self }
+    }
+
     pub(crate) fn trim(self) -> Self {
         self.narrow(self.text.trim())
     }

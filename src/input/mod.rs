@@ -17,9 +17,12 @@ pub(crate) use walk::{Entry, walk};
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
 
+/// A job prints its settings and listings at the start of its log.
+const OPENING_BYTES: usize = 256 << 10;
+
 pub(crate) enum Input {
     Text(Document),
-    /// The first `DOCUMENT_BYTES`, up to a line's end, and a reader of the whole from its start.
+    /// The first `OPENING_BYTES`, up to a line's end, and a reader of the whole from its start.
     Long(Document, Box<dyn Read>),
     /// An ELF file or a static library.
     Binary(PathBuf),
@@ -28,7 +31,16 @@ pub(crate) enum Input {
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Input> {
-    read(&path.to_string_lossy(), Some(path), Box::new(File::open(path)?))
+    read(&name_of(path), Some(path), Box::new(File::open(path)?))
+}
+
+fn name_of(path: &Path) -> String {
+    path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).display().to_string()
+}
+
+pub(crate) fn is_executable(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"
 }
 
 pub(crate) fn read(name: &str, path: Option<&Path>, mut reader: Box<dyn Read>) -> io::Result<Input> {
@@ -47,7 +59,7 @@ pub(crate) fn read(name: &str, path: Option<&Path>, mut reader: Box<dyn Read>) -
     if (bytes.len() as u64) < DOCUMENT_BYTES {
         return Ok(Input::Text(Document::new(name, path, &String::from_utf8_lossy(&bytes))));
     }
-    let whole_lines = &bytes[..memchr::memrchr(b'\n', &bytes).unwrap_or(bytes.len())];
+    let whole_lines = &bytes[..memchr::memrchr(b'\n', &bytes[..OPENING_BYTES]).unwrap_or(OPENING_BYTES)];
     let start = Document::new(name, path, &String::from_utf8_lossy(whole_lines));
     Ok(Input::Long(start, Box::new(Cursor::new(bytes).chain(decoder))))
 }

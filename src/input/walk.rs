@@ -1,22 +1,48 @@
 //! Expands the paths that the user gave into files, in a stable order.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::Input;
+
 pub(crate) enum Entry {
     Stdin,
-    /// `named` is false for a file that was only found in a folder.
-    File {
-        path: PathBuf,
-        named: bool,
-    },
+    File(PathBuf),
     /// A folder that `is_installation` claimed, which is not descended.
     Installation(PathBuf),
     Unreadable {
         path: PathBuf,
         reason: String,
     },
+}
+
+impl Entry {
+    /// As reports name it.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Stdin => "-".to_owned(),
+            Self::File(path) | Self::Installation(path) | Self::Unreadable { path, .. } => super::name_of(path),
+        }
+    }
+
+    /// Its path, if it can be read more than once.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) if path.is_file() => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn open(&self) -> io::Result<Input> {
+        match self {
+            Self::Stdin => super::read("-", None, Box::new(io::stdin())),
+            Self::File(path) => super::open(path),
+            Self::Installation(path) => Ok(Input::Binary(path.clone())),
+            Self::Unreadable { reason, .. } => Err(io::Error::other(reason.clone())),
+        }
+    }
 }
 
 pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -> Vec<Entry> {
@@ -43,7 +69,7 @@ pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -
                 }
                 // A named pipe is how a shell passes `<(command)`; one met in a folder would block for ever.
                 Ok(entry) if entry.depth() == 0 || entry.path().is_file() => {
-                    entries.push(Entry::File { named: entry.depth() == 0, path: entry.into_path() });
+                    entries.push(Entry::File(entry.into_path()));
                 }
                 Ok(entry) => {
                     let reason = if entry.path().exists() { "not a regular file" } else { "a broken link" };

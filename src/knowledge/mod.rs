@@ -1,8 +1,15 @@
 //! The TOML under `knowledge/`, embedded in the binary and parsed when first used.
 
 pub(crate) mod binaries;
+pub(crate) mod devices;
+pub(crate) mod launchers;
+pub(crate) mod models;
+mod patterns;
+pub(crate) mod settings;
+pub(crate) mod software;
 pub(crate) mod symptoms;
 
+pub(crate) use patterns::{LazyRegex, Patterns};
 use serde::de::DeserializeOwned;
 
 /// Parses an embedded file. The tests load every one, so a failure here cannot reach a user.

@@ -1,22 +1,57 @@
 //! A document becomes facts. Scanners do no I/O and pass no judgement.
 
 pub(crate) mod binary;
-pub(crate) mod listing;
+mod branches;
+mod configure;
+mod launch;
+mod listing;
 pub(crate) mod log;
-pub(crate) mod model;
+mod model;
 pub(crate) mod parameters;
+pub(crate) mod shell;
+mod suite;
 
 use crate::fact::Fact;
 use crate::input::{Document, paste};
+pub(crate) use shell::Includes;
 
-/// Recognises the document by its content. No facts means that it was not recognised.
-pub(crate) fn scan(document: &Document) -> Vec<Fact> {
-    if let Some(facts) = model::scan(document).or_else(|| parameters::scan(document)) {
+/// Why a document that was recognised cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Refusal(String);
+
+impl Refusal {
+    pub(crate) fn new(reason: String) -> Self {
+        Self(reason)
+    }
+}
+
+/// Recognises the document by its content. No facts means that it says nothing of MPI or networks.
+pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    if configure::text::is_config_log(document) {
+        let platform_file = |name: &str| includes.sourced(document, name);
+        return Ok([configure::text::scan(document, &platform_file), log::scan(document)].concat());
+    }
+    let is_script = shell::recognise::is_script(document);
+    let settings_file = || configure::scan_platform_file(document).or_else(|| parameters::scan(document));
+    if let Some(facts) = model::scan(document).or_else(|| (!is_script).then(settings_file).flatten()) {
+        return Ok(facts);
+    }
+    if let Some(facts) = (!paste::is_script(document)).then(|| suite::scan(document, includes)).flatten() {
         return facts;
     }
+    if is_script {
+        return shell::scan(document, includes);
+    }
+    Ok([pasted(document, includes)?, log::scan(document)].concat())
+}
+
+/// The commands, listings and file fragments in a mail, a terminal's text or a log.
+pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
     let sections = paste::sections(document);
     let mut facts = listing::scan(&sections);
     facts.extend(model::scan_fragments(&sections));
-    facts.extend(log::scan(document));
-    facts
+    facts.extend(shell::pasted::scan(document, &sections, includes)?);
+    facts.extend(configure::text::scan(document, &|name| includes.sourced(document, name)));
+    Ok(facts)
 }

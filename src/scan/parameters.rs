@@ -8,24 +8,19 @@ use crate::input::{Document, Excerpt};
 /// `None` when the document is no parameter file.
 pub(crate) fn scan(document: &Document) -> Option<Vec<Fact>> {
     let name = document.file_name();
-    let level = match name {
-        _ if name.contains("override") => Level::OverrideFile,
-        _ if name.starts_with("mca-params") => Level::UserFile,
-        _ => Level::SiteFile,
-    };
     if name == "ucx.conf" {
         return Some(read(document, "", Level::SiteFile));
     }
     let known_name = regex!(
         r"^(btl|pml|mtl|osc|coll|oob|bml|plm|orte|opal|mca|mpi|rmaps|hwloc|pmix|prte|ras|routed|io|fs|sharedfp)(_\w+)?$"
     );
-    let mut statements = statements(document).peekable();
+    let mut statements = statements(document.whole()).peekable();
     let by_content = statements.peek().is_some()
         && statements.all(|line| assignment(line).is_some())
-        && 2 * assignments(document).filter(|(name, ..)| known_name.is_match(name)).count()
-            > assignments(document).count();
+        && 2 * assignments(document.whole()).filter(|(name, ..)| known_name.is_match(name)).count()
+            > assignments(document.whole()).count();
     (by_content || name.contains("mca-params")).then(|| {
-        let mut facts = read(document, "OMPI_MCA_", level);
+        let mut facts = read_mca(document.whole(), name);
         let mention = Mention { text: "openmpi".to_owned(), role: Role::Path };
         facts.extend(document.lines().next().map(|line| Fact::new(Claim::Mention(mention), line.origin())));
         facts
@@ -34,17 +29,31 @@ pub(crate) fn scan(document: &Document) -> Option<Vec<Fact>> {
 
 /// Reads a file that is known to hold parameters, each a variable once `prefix` is put before it.
 pub(crate) fn read(document: &Document, prefix: &str, level: Level) -> Vec<Fact> {
+    settings(document.whole(), prefix, level)
+}
+
+/// Reads Open MPI parameters, whose precedence follows from the name of the file that holds them.
+pub(crate) fn read_mca(text: Excerpt, file: &str) -> Vec<Fact> {
+    let level = match crate::input::file_name(file) {
+        name if name.contains("override") => Level::OverrideFile,
+        name if name.starts_with("mca-params") => Level::UserFile,
+        _ => Level::SiteFile,
+    };
+    settings(text, "OMPI_MCA_", level)
+}
+
+fn settings(text: Excerpt, prefix: &str, level: Level) -> Vec<Fact> {
     // Quotes stay: Open MPI takes them as part of the value.
     let setting = |name: &str, value| Claim::Setting(Setting::new(format!("{prefix}{name}"), value, level));
-    assignments(document).map(|(name, value, line)| Fact::new(setting(name, value), line.origin())).collect()
+    assignments(text).map(|(name, value, line)| Fact::new(setting(name, value), line.origin())).collect()
 }
 
-fn statements(document: &Document) -> impl Iterator<Item = Excerpt<'_>> {
-    document.lines().map(Excerpt::trim).filter(|line| !line.text.is_empty() && !line.text.starts_with('#'))
+fn statements(text: Excerpt<'_>) -> impl Iterator<Item = Excerpt<'_>> {
+    text.lines().map(Excerpt::trim).filter(|line| !line.text.is_empty() && !line.text.starts_with('#'))
 }
 
-fn assignments(document: &Document) -> impl Iterator<Item = (&str, &str, Excerpt<'_>)> {
-    statements(document).filter_map(|line| assignment(line).map(|(name, value)| (name, value, line)))
+fn assignments(text: Excerpt<'_>) -> impl Iterator<Item = (&str, &str, Excerpt<'_>)> {
+    statements(text).filter_map(|line| assignment(line).map(|(name, value)| (name, value, line)))
 }
 
 fn assignment(line: Excerpt<'_>) -> Option<(&str, &str)> {

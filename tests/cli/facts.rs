@@ -9,7 +9,8 @@ pub struct Facts(Vec<Value>);
 impl Facts {
     pub fn of(name: &str, text: &str) -> Self {
         let job = Job::new(&[(name, text)]);
-        let evidence = serde_json::to_value(mpi_doctor::gather(&[job.path().join(name)], false)).unwrap();
+        let evidence =
+            serde_json::to_value(mpi_doctor::gather(&[job.path().join(name)], mpi_doctor::Host::Ignore)).unwrap();
         Self(evidence["facts"].as_array().unwrap().clone())
     }
 

@@ -2,5 +2,7 @@
 
 mod facts;
 mod listings;
+mod logs;
 mod models;
 mod support;
+mod symptoms;

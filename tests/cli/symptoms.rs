@@ -76,7 +76,8 @@ fn independent_faults_are_both_errors() {
 #[test]
 fn the_silent_peer_that_all_complain_of_is_excluded() {
     let errors = ["cn1", "cn2", "cn3"].map(|host| retry(host, "IB", 42)).concat();
-    let ibstat = "[me@cn9 ~]$ ibstat\nCA 'mlx5_0'\n\tPort 1:\n\t\tState: Active\n\t\tBase lid: 42\n\t\tLink layer: InfiniBand\n";
+    let ibstat =
+        "[me@cn9 ~]$ ibstat\nCA 'mlx5_0'\n\tPort 1:\n\t\tState: Active\n\t\tBase lid: 42\n\t\tLink layer: InfiniBand\n";
     let subject = check(&[("job.out", &errors), ("cn9.txt", ibstat)], "ib");
     assert!(says(&subject["remedies"], "--exclude=cn9 "), "{subject:#}");
 
@@ -87,8 +88,7 @@ fn the_silent_peer_that_all_complain_of_is_excluded() {
 
 #[test]
 fn the_exclude_option_is_the_schedulers_own() {
-    let subject =
-        log("[cn4:7:0:7] ud_ep.c:280  Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error\n\
+    let subject = log("[cn4:7:0:7] ud_ep.c:280  Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error\n\
              Exited with exit code 134.\n");
     assert!(says(&subject["remedies"], "hname!='cn4'"), "{subject:#}");
 }

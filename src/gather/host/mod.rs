@@ -8,39 +8,33 @@ use std::path::Path;
 
 use rustix::process::{Resource, getrlimit};
 
+use super::Evidence;
 use super::binary::layout::document;
 use crate::fact::{Claim, Fact, Level, Limit, Memlock, Mention, Origin, Role, Seen, Setting};
+use crate::knowledge::settings;
 use crate::scan::parameters;
 
 const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"];
-const SETTING_PREFIXES: [&str; 16] = [
-    "OMPI_",
-    "PRTE_",
-    "PMIX_MCA_",
-    "UCX_",
-    "FI_",
-    "I_MPI_",
-    "MPIR_",
-    "MPICH_",
-    "HYDRA_",
-    "MV2_",
-    "MVP_",
-    "MPI_",
-    "PSM",
-    "HCOLL_",
-    "MXM_",
-    "SLURM_MPI_TYPE",
-];
 const ENVIRONMENT: &str = "this shell's environment";
 
-pub(crate) fn read() -> Vec<Fact> {
+pub(super) fn add_to(evidence: &mut Evidence) {
+    let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    // Listings that the user brought describe the nodes in question. This machine may be a login node.
+    let lists_nodes = evidence.facts.iter().any(|fact| matches!(fact.claim, Claim::Listed(_)));
+    if !lists_nodes {
+        evidence.facts.extend(node().into_iter().map(|fact| fact.on_host(Some(&name))));
+    }
+    evidence.facts.extend(environment().into_iter().chain(user_parameters()));
+    evidence.inputs.host = Some(name);
+}
+
+/// This machine's devices and limits.
+pub(crate) fn node() -> Vec<Fact> {
     let classes = Path::new("/sys/class");
     let mut facts = rdma::read(classes);
     facts.extend(network::read(classes, network::addresses().as_deref()));
     facts.push(memlock());
-    let system = rustix::system::uname();
-    let host = system.nodename().to_string_lossy();
-    facts.into_iter().map(|fact| fact.on_host(Some(&host))).chain(environment()).chain(user_parameters()).collect()
+    facts
 }
 
 fn memlock() -> Fact {
@@ -65,7 +59,7 @@ fn environment() -> Vec<Fact> {
                 let mention = Mention { text: module.to_owned(), role: Role::Module };
                 Fact::new(Claim::Mention(mention), Origin::described(ENVIRONMENT, format!("module {module} is loaded")))
             }));
-        } else if SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+        } else if settings::is_relevant(&name) {
             let origin = Origin::described(ENVIRONMENT, format!("{name}={value}"));
             facts.push(Fact::new(Claim::Setting(Setting::new(name, value, Level::Inherited)), origin));
         }

@@ -5,6 +5,7 @@ use regex::regex;
 use super::output::{Output, group};
 use crate::fact::{Claim, Fact, Level, Role, Setting};
 use crate::input::Excerpt;
+use crate::knowledge::settings::is_relevant;
 use crate::scan::model::mention;
 
 pub(super) fn variables(output: &Output) -> Vec<Fact> {
@@ -42,11 +43,6 @@ fn variable(name: &str, value: Excerpt, at: Excerpt) -> Vec<Fact> {
         }
         _ => Vec::new(),
     }
-}
-
-fn is_relevant(name: &str) -> bool {
-    let prefixes = "OMPI_ PRTE_ PMIX_MCA_ UCX_ FI_ I_MPI_ MPIR_ MPICH_ HYDRA_ MV2_ MVP_ MPI_ PSM HCOLL_ MXM_";
-    prefixes.split(' ').any(|prefix| name.starts_with(prefix))
 }
 
 pub(super) fn modules(output: &Output) -> Vec<Fact> {

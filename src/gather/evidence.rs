@@ -1,0 +1,51 @@
+//! What was read about one job.
+
+use serde::{Deserialize, Serialize};
+
+use crate::fact::Fact;
+
+/// Everything that was read, as facts.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub(crate) format_version: u32,
+    pub(crate) facts: Vec<Fact>,
+    #[serde(flatten)]
+    pub(crate) inputs: Inputs,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    /// The files that gave facts.
+    pub read: Vec<String>,
+    /// The files that say nothing of MPI or networks.
+    pub unrecognised: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    /// The name of the live host, if it was read.
+    pub host: Option<String>,
+}
+
+/// A file that could not be read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Default for Evidence {
+    fn default() -> Self {
+        Self { format_version: 1, facts: Vec::new(), inputs: Inputs::default() }
+    }
+}
+
+impl Evidence {
+    pub(crate) fn add(&mut self, path: String, facts: Result<Vec<Fact>, String>) {
+        match facts {
+            Ok(facts) if facts.is_empty() => self.inputs.unrecognised.push(path),
+            Ok(facts) => {
+                self.facts.extend(facts);
+                self.inputs.read.push(path);
+            }
+            Err(reason) => self.inputs.skipped.push(Skipped { path, reason }),
+        }
+    }
+}

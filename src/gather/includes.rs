@@ -1,0 +1,89 @@
+//! Finds the files that a script sources: among those given, beside it, or on the live host.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use typed_arena::Arena;
+
+use crate::input::{self, Document, Input, file_name};
+use crate::scan::Includes;
+use crate::scan::shell::recognise::is_startup_file;
+
+/// The files that the user gave, by file name.
+pub(super) struct Given {
+    by_name: BTreeMap<String, Vec<PathBuf>>,
+    startup: Vec<PathBuf>,
+    /// Absolute paths mean something only on the machine that the files were written for.
+    pub on_their_host: bool,
+}
+
+impl Given {
+    pub(super) fn new<'p>(paths: impl Iterator<Item = &'p Path>, on_their_host: bool) -> Self {
+        let mut given = Self { by_name: BTreeMap::new(), startup: Vec::new(), on_their_host };
+        for path in paths {
+            let name = file_name(&path.to_string_lossy()).to_owned();
+            given.startup.extend(is_startup_file(&name).then(|| path.to_owned()));
+            given.by_name.entry(name).or_default().push(path.to_owned());
+        }
+        given
+    }
+
+    fn locate(&self, from: &Document, name: &str) -> Option<PathBuf> {
+        let is_relative = !name.starts_with(['/', '~', '$']);
+        let beside = from.path().and_then(Path::parent).filter(|_| is_relative).map(|folder| folder.join(name));
+        let beside = beside.map(|path| path.components().collect::<PathBuf>()).filter(|path| path.is_file());
+        let shared_tail = |path: &&PathBuf| path.iter().rev().zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
+        let namesakes = self.by_name.get(file_name(name)).into_iter().flatten();
+        let given = namesakes.filter(|path| Some(path.as_path()) != from.path()).max_by_key(shared_tail).cloned();
+        beside.or(given).or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
+    }
+}
+
+fn on_host(name: &str) -> Option<PathBuf> {
+    let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| name.strip_prefix(home));
+    let path = match in_home {
+        Some(rest) => std::env::home_dir()?.join(rest),
+        None => PathBuf::from(name),
+    };
+    // An MPI's own environment script is known by its path, and too intricate to follow.
+    let is_vendor_script = name.ends_with("vars.sh") || name.ends_with("vars.csh") || name.contains("/init/");
+    (path.is_absolute() && path.is_file() && !is_vendor_script && !path.starts_with("/etc")).then_some(path)
+}
+
+/// Holds what one document includes, for as long as that document is being read.
+pub(super) struct Neighbours<'a> {
+    given: &'a Given,
+    arena: &'a Arena<Document>,
+    opened: RefCell<BTreeMap<PathBuf, Option<&'a Document>>>,
+}
+
+impl<'a> Neighbours<'a> {
+    pub(super) fn new(given: &'a Given, arena: &'a Arena<Document>) -> Self {
+        Self { given, arena, opened: RefCell::default() }
+    }
+
+    /// The names of the files that were read as part of the document.
+    pub(super) fn included(&self) -> Vec<String> {
+        let opened = self.opened.borrow();
+        let documents = opened.values().flatten().filter(|document| !is_startup_file(document.file_name()));
+        documents.map(|document| document.name().to_owned()).collect()
+    }
+
+    fn open(&self, path: PathBuf) -> Option<&'a Document> {
+        *self.opened.borrow_mut().entry(path).or_insert_with_key(|path| match input::open(path) {
+            Ok(Input::Text(document)) => Some(&*self.arena.alloc(document)),
+            _ => None,
+        })
+    }
+}
+
+impl<'a> Includes<'a> for Neighbours<'a> {
+    fn sourced(&self, from: &Document, name: &str) -> Option<&'a Document> {
+        self.open(self.given.locate(from, name)?)
+    }
+
+    fn startup_files(&self) -> Vec<&'a Document> {
+        self.given.startup.iter().filter_map(|path| self.open(path.clone())).collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! `knowledge/launchers.toml`: how launch lines are written.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Patterns, embedded};
+use crate::fact::Scheduler;
+use crate::input::file_name;
+
+#[derive(Deserialize)]
+pub(crate) struct Launchers {
+    launchers: Patterns,
+    launcher_variables: Patterns,
+    direct: BTreeMap<String, Scheduler>,
+    wrappers: Patterns,
+    containers: Patterns,
+    prefixes: Patterns,
+    plain_commands: Patterns,
+    queries: Patterns,
+    with_value: Patterns,
+    without_value: Patterns,
+    option: Vec<LauncherOption>,
+}
+
+/// An option that gives a setting.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LauncherOption {
+    /// The first is the one that remedies use.
+    pub names: Vec<String>,
+    pub form: Form,
+    /// The variable that it stands for, or the prefix of those.
+    pub sets: Option<String>,
+    pub value: Option<String>,
+    /// The one MPI whose launcher has it.
+    pub family: Option<String>,
+    /// The family of MPIs whose launchers take it. Others refuse it.
+    pub abi: Option<String>,
+    #[serde(default)]
+    not_for: Patterns,
+    #[serde(default)]
+    pub splits_at_commas: bool,
+    /// Wins over other options for the same variable, wherever it stands.
+    #[serde(default)]
+    pub beats_others: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Form {
+    /// `--mca NAME VALUE`
+    Parameter,
+    /// `-genv NAME VALUE` or `-genv NAME=VALUE`
+    Variable,
+    /// `-x NAME=VALUE` or `-x NAME`
+    Export,
+    /// `-iface VALUE`
+    Value,
+    /// `-IB`
+    Switch,
+}
+
+pub(crate) fn all() -> &'static Launchers {
+    static LAUNCHERS: LazyLock<Launchers> = LazyLock::new(|| embedded!("launchers.toml"));
+    &LAUNCHERS
+}
+
+impl Launchers {
+    pub(crate) fn is_launcher(&self, command: &str) -> bool {
+        let name = file_name(command);
+        self.launchers.matches(name) || (name.starts_with('$') && self.launcher_variables.matches(&name.to_uppercase()))
+    }
+
+    /// The scheduler whose own launcher this is.
+    pub(crate) fn scheduler(&self, launcher: &str) -> Option<Scheduler> {
+        self.direct.get(file_name(launcher)).copied()
+    }
+
+    pub(crate) fn is_wrapper(&self, command: &str) -> bool {
+        self.wrappers.matches(file_name(command))
+    }
+
+    pub(crate) fn is_container(&self, command: &str) -> bool {
+        self.containers.matches(file_name(command))
+    }
+
+    pub(crate) fn is_prefix(&self, command: &str) -> bool {
+        self.prefixes.matches(file_name(command)) || self.is_container(command)
+    }
+
+    pub(crate) fn is_plain_command(&self, command: &str) -> bool {
+        self.plain_commands.matches(file_name(command))
+    }
+
+    pub(crate) fn is_query(&self, option: &str) -> bool {
+        self.queries.matches(option)
+    }
+
+    pub(crate) fn takes_value(&self, option: &str, next_looks_like_a_program: bool) -> bool {
+        let has_it_attached = !option.starts_with("--") && option.ends_with(|c: char| c.is_ascii_digit());
+        self.with_value.matches(option)
+            || !(next_looks_like_a_program || has_it_attached || self.without_value.matches(option))
+    }
+
+    pub(crate) fn option(&self, launcher: &str, name: &str) -> Option<&LauncherOption> {
+        self.options(launcher).find(|option| option.names.iter().any(|known| known == name))
+    }
+
+    pub(crate) fn options(&self, launcher: &str) -> impl Iterator<Item = &LauncherOption> {
+        self.option.iter().filter(|option| !option.not_for.matches(file_name(launcher)))
+    }
+}

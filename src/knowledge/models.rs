@@ -1,0 +1,34 @@
+//! `knowledge/models.toml`: what follows a change of MPI, by model.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Patterns, embedded};
+
+#[derive(Deserialize)]
+struct Models {
+    model: Vec<Model>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Model {
+    id: String,
+    pub name: String,
+    #[serde(default)]
+    programs: Patterns,
+    /// Why its build configuration is not the thing to edit.
+    pub no_change: Option<String>,
+    pub steps: Vec<String>,
+    #[serde(default)]
+    pub commands: Vec<String>,
+}
+
+/// The model with this id, or else with this program, or else the entry for any other.
+pub(crate) fn find(id: Option<&str>, program: Option<&str>) -> &'static Model {
+    static MODELS: LazyLock<Models> = LazyLock::new(|| embedded!("models.toml"));
+    let models = &MODELS.model;
+    let by_id = models.iter().find(|model| Some(model.id.as_str()) == id);
+    let by_program = || models.iter().find(|model| program.is_some_and(|program| model.programs.matches(program)));
+    by_id.or_else(by_program).unwrap_or(&models[models.len() - 1])
+}

@@ -1,0 +1,41 @@
+//! `knowledge/settings.toml`: which environment variables matter.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Patterns, embedded};
+
+#[derive(Deserialize)]
+struct Settings {
+    relevant: Patterns,
+    loader: Patterns,
+    folders: Patterns,
+    commonly_misspelt: Vec<String>,
+    not_misspelt: Patterns,
+}
+
+static SETTINGS: LazyLock<Settings> = LazyLock::new(|| embedded!("settings.toml"));
+
+/// Whether an MPI or a transport library reads it.
+pub(crate) fn is_relevant(name: &str) -> bool {
+    SETTINGS.relevant.matches(name)
+}
+
+pub(crate) fn steers_loader(name: &str) -> bool {
+    SETTINGS.loader.matches(name)
+}
+
+pub(crate) fn names_folders(name: &str) -> bool {
+    SETTINGS.folders.matches(name)
+}
+
+/// The name that was probably meant, if this one is a slip of case or of one letter.
+pub(crate) fn intended(name: &str) -> Option<&'static str> {
+    let known = &SETTINGS.commonly_misspelt;
+    if known.iter().any(|known| known == name) || SETTINGS.not_misspelt.matches(name) {
+        return None;
+    }
+    let slips = |known: &&String| strsim::osa_distance(&known.to_uppercase(), &name.to_uppercase());
+    known.iter().min_by_key(slips).filter(|nearest| slips(nearest) <= 1).map(String::as_str)
+}

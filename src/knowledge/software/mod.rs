@@ -1,0 +1,160 @@
+//! `knowledge/software/`: each MPI and transport library, and how names point to one.
+
+mod schema;
+
+use std::sync::LazyLock;
+
+use regex::regex;
+pub(crate) use schema::*;
+
+use super::embedded;
+use crate::input::file_name;
+use crate::version::Version;
+
+/// Stands in for an MPI that the evidence does not name.
+pub(crate) const UNNAMED: &str = "unnamed";
+
+/// A name that fits several belongs to the first: MVAPICH under `/usr/mpi/intel` is MVAPICH.
+static ALL: LazyLock<Vec<Software>> = LazyLock::new(|| {
+    let mut all: Vec<Software> = vec![
+        embedded!("software/cray-mpich.toml"),
+        embedded!("software/mvapich.toml"),
+        embedded!("software/spectrum-mpi.toml"),
+        embedded!("software/parastation.toml"),
+        embedded!("software/openmpi.toml"),
+        embedded!("software/mpich.toml"),
+        embedded!("software/intel-mpi.toml"),
+        embedded!("software/hpe-mpt.toml"),
+        embedded!("software/ucx.toml"),
+        embedded!("software/libfabric.toml"),
+        embedded!("software/unnamed.toml"),
+    ];
+    for child in 0..all.len() {
+        let parent = all.iter().position(|parent| Some(&parent.id) == all[child].extends.as_ref());
+        if let Some(Ok([child, parent])) = parent.map(|parent| all.get_disjoint_mut([child, parent])) {
+            child.inherit(parent);
+        }
+    }
+    all
+});
+
+pub(crate) fn all() -> &'static [Software] {
+    &ALL
+}
+
+pub(crate) fn by_id(id: &str) -> Option<&'static Software> {
+    all().iter().find(|software| software.id == id)
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Named {
+    pub software: &'static Software,
+    pub version: Option<Version>,
+}
+
+/// The software that a module, path or command is named after.
+pub(crate) fn identify(text: &str) -> Option<Named> {
+    let bundled = || {
+        let holder = all().iter().find(|software| software.bundles.as_ref().is_some_and(|names| names.is_match(text)));
+        holder.map(|software| Named { software, version: None })
+    };
+    let named = |is_mpi| {
+        all().iter().filter(move |software| software.is_mpi() == is_mpi).find_map(|software| software.named_in(text))
+    };
+    named(true).or_else(bundled).or_else(|| named(false))
+}
+
+/// The software that a library's file name gives away.
+pub(crate) fn by_soname(name: &str) -> Option<Named> {
+    all().iter().find_map(|software| {
+        let soname = software.sonames.iter().find(|soname| name.starts_with(&soname.starts))?;
+        Some(Named { software, version: soname.version.clone() })
+    })
+}
+
+/// The software whose configure script alone has one of these options.
+pub(crate) fn by_configure_line<'w>(
+    script: &str,
+    arguments: impl Iterator<Item = &'w str>,
+) -> Option<&'static Software> {
+    let mut signs = vec![file_name(script).to_owned()];
+    for (name, value) in arguments.filter_map(split_option) {
+        signs.extend(value.map(|value| format!("{name}={value}")));
+        signs.push(name);
+    }
+    all().iter().find(|software| signs.iter().any(|sign| software.configure_signs.matches(sign)))
+}
+
+/// An autoconf option's name and value. One dash does for two, and `--without-x` is `--with-x=no`.
+pub(crate) fn split_option(word: &str) -> Option<(String, Option<&str>)> {
+    let option = word.strip_prefix('-')?.trim_start_matches('-');
+    let (name, value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
+    let name = name.replace('_', "-");
+    Some(match name.split_once('-') {
+        Some(("without", rest)) => (format!("with-{rest}"), Some("no")),
+        Some(("disable", rest)) => (format!("enable-{rest}"), Some("no")),
+        _ => (name, value),
+    })
+}
+
+impl Software {
+    pub(crate) fn is_mpi(&self) -> bool {
+        self.abi.is_some()
+    }
+
+    pub(crate) fn reads(&self, variable: &str) -> bool {
+        self.variables.iter().any(|prefix| variable.starts_with(prefix))
+    }
+
+    pub(crate) fn named_in(&'static self, text: &str) -> Option<Named> {
+        let mut versions = self.names.as_ref()?.captures_iter(text).map(|found| {
+            let name = found.get_match().as_str().trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+            let stated = found.name("version").and_then(|version| Version::parse(version.as_str()));
+            stated.or_else(|| self.version_after(&text[found.get_match().start() + name.len()..]))
+        });
+        let first = versions.next()?;
+        let version =
+            versions.flatten().fold(first, |best, other| best.filter(|best| !other.refines(best)).or(Some(other)));
+        Some(Named { software: self, version })
+    }
+
+    /// `-4.1.4`, `2/2.3.7`, `/gcc/64/4.1.5` or, failing those, the `4` of `openmpi4`.
+    fn version_after(&self, rest: &str) -> Option<Version> {
+        let glued = rest.get(..1).and_then(Version::parse);
+        let numbers =
+            regex!(r"(?:^\d?[-_/@. :=]+v?|^|/v?)(\d+(?:\.\d+)+(?:(?:a|b|rc)\d*\b)?|20\d\d\b)").captures_iter(rest);
+        let bare = regex!(r"^[-/@]v?(\d)(?:$|/)").captures(rest);
+        let versions = numbers.chain(bare).filter_map(|found| Version::parse(&found[1])).chain(glued);
+        versions.into_iter().find(|version| self.releases.contains(version))
+    }
+
+    fn inherit(&mut self, parent: &Self) {
+        let own: Vec<String> = self.component.iter().map(|component| component.id.clone()).collect();
+        // A parent's release numbers mean nothing here, so its dated components are left out.
+        let holds = |component: &&Component| !own.contains(&component.id) && component.releases.is_every();
+        self.component.extend(parent.component.iter().filter(holds).cloned());
+        self.selector.extend_from_slice(&parent.selector);
+        self.requirement.extend_from_slice(&parent.requirement);
+        self.channel.extend_from_slice(&parent.channel);
+        self.repeat.extend_from_slice(&parent.repeat);
+        self.relaunch.extend_from_slice(&parent.relaunch);
+    }
+}
+
+impl Component {
+    pub(crate) fn framework(&self) -> &str {
+        self.id.split_once('/').map_or("", |(framework, _)| framework)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.id.split_once('/').map_or(&self.id, |(_, name)| name)
+    }
+
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        self.name() == name || self.aliases.iter().any(|alias| alias == name)
+    }
+
+    pub(crate) fn carries_traffic(&self) -> bool {
+        !self.reaches.is_empty() || !self.may_reach.is_empty() || self.through.is_some() || self.over.is_some()
+    }
+}

@@ -1,0 +1,66 @@
+//! Which package a configure line builds. The line rarely says, so its surroundings must.
+
+use regex::regex;
+
+use crate::fact::Word;
+use crate::knowledge::software::{self, Named};
+
+#[derive(Debug, Default)]
+pub(crate) struct Surroundings<'a> {
+    /// The working folder.
+    pub folder: &'a str,
+    /// Archives and declared names, nearest first.
+    pub packages: Vec<String>,
+}
+
+pub(super) fn identify(script: &Word, arguments: &[Word], surroundings: &Surroundings) -> Option<Named> {
+    // Whatever is compiled with an MPI's wrappers is not that MPI.
+    if arguments.iter().any(|word| regex!(r"^(CC|FC|F77|CXX)=(\S*/)?mpi").is_match(&word.text)) {
+        return None;
+    }
+    let source_folder = joined(surroundings.folder, &script.text);
+    let prefix = super::value_of(arguments, "prefix").unwrap_or_default();
+    let places =
+        || [source_folder.as_str()].into_iter().chain(surroundings.packages.iter().map(String::as_str)).chain([prefix]);
+    let by_place = match places().find_map(package_at) {
+        Some(Package::Other) => return None,
+        Some(Package::Known(named)) => Some(named),
+        None => None,
+    };
+    let by_options = || software::by_configure_line(&script.text, arguments.iter().map(|word| word.text.as_str()));
+    let software = by_place.map(|named| named.software).or_else(by_options)?;
+    let mut versions = places().filter_map(|place| software.named_in(place)?.version);
+    Some(Named { software, version: versions.next() })
+}
+
+enum Package {
+    Known(Named),
+    Other,
+}
+
+/// The deepest folder that is named after a package decides: `/build/openmpi-4.1/hdf5-1.12/configure` is HDF5's.
+fn package_at(path: &str) -> Option<Package> {
+    path.rsplit('/').find_map(|folder| {
+        let leading_name = regex!(r"^[A-Za-z][A-Za-z_-]*").find(folder)?.as_str();
+        if let Some(named) = software::identify(leading_name) {
+            return Some(Package::Known(named));
+        }
+        let other = regex!(r"(?i)^(hdf5|netcdf|p(arallel-)?netcdf|osu|fftw|wrf|wps|zlib|hwloc|pmix|libevent|gcom|jasper|libpng|scalapack)");
+        let compiler_or_system = regex!(r"(?i)^(build|gcc|gnu|intel|pgi|nvhpc|aocc|llvm|clang|cuda|rhel|centos|sles|ubuntu|linux|v)[-_\d]");
+        let is_release = regex!(r"^[A-Za-z][\w-]*-\d+\.\d").is_match(folder) && !compiler_or_system.is_match(folder);
+        (other.is_match(folder) || is_release).then_some(Package::Other)
+    })
+}
+
+/// `path` as seen from `folder`, by their text alone.
+pub(crate) fn joined(folder: &str, path: &str) -> String {
+    let mut parts: Vec<&str> = if path.starts_with(['/', '$', '~']) { Vec::new() } else { folder.split('/').collect() };
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

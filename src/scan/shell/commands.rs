@@ -1,0 +1,210 @@
+//! What each command that matters does to the shell's state, and the facts that it gives.
+
+use regex::regex;
+
+use super::interpreter::Interpreter;
+use super::syntax::Command;
+use super::variables::{Field, Text, is_name};
+use crate::fact::{Claim, Fact, Limit, Memlock, Mention, Role, Seen, Unread, Word};
+use crate::input::{Excerpt, file_name};
+use crate::knowledge::launchers;
+use crate::scan::{Refusal, configure, parameters};
+
+impl<'a> Interpreter<'a, '_> {
+    pub(super) fn command(&mut self, command: &Command<'a>) -> Result<(), Refusal> {
+        let fields = self.state.variables.fields(&command.words);
+        let Some((first, arguments)) = fields.split_first() else {
+            command.assignments.iter().for_each(|assignment| self.assign(assignment, false));
+            return Ok(());
+        };
+        let operands = || arguments.iter().filter(|field| !field.text.starts_with('-'));
+        let has_option =
+            |letter| arguments.iter().any(|field| field.text.starts_with('-') && field.text.contains(letter));
+        match file_name(&first.text) {
+            keyword @ ("export" | "declare" | "typeset" | "local" | "readonly") => {
+                self.declare(command, operands(), keyword == "export" || has_option('x'));
+            }
+            "setenv" => {
+                if let Some((name, value)) = arguments.split_first() {
+                    let value = value.first().map(|field| field.value.clone()).unwrap_or_default();
+                    self.set(&name.text, value, command.at, true);
+                }
+            }
+            "unset" | "unsetenv" => operands().for_each(|name| self.state.variables.unset(&name.text, name.at)),
+            "read" => operands().for_each(|name| self.state.variables.set_unresolved(&name.text, name.at)),
+            "set" => match arguments {
+                [name, equals, value] if equals.text == "=" => {
+                    self.set(&name.text, value.value.clone(), command.at, false)
+                }
+                _ => self.state.exports_all |= has_option('a'),
+            },
+            "exit" | "return" => self.stopped = true,
+            "source" | "." => return operands().next().map_or(Ok(()), |file| self.source(file, command.at)),
+            "module" => self.module(&operands().collect::<Vec<_>>()),
+            "ml" => self.ml(arguments),
+            "spack" if arguments.first().is_some_and(|verb| verb.text == "load") => {
+                self.state.modules.extend(operands().skip(1).cloned())
+            }
+            "cd" | "pushd" => operands().take(1).for_each(|folder| self.change_folder(&folder.text)),
+            "tar" | "wget" | "curl" | "unzip" | "git" => {
+                let is_source =
+                    |field: &&Field| regex!(r"\.(tar(\.\w+)?|tgz|tbz2?|zip|git)$|^https?://").is_match(&field.text);
+                self.state.package = arguments.iter().rfind(is_source).cloned().or(self.state.package.take());
+            }
+            "ulimit" | "limit" | "unlimit" => self.limit(&fields, command.at),
+            _ if self.call_function(&fields)? => {}
+            _ => return self.external(command, &fields),
+        }
+        Ok(())
+    }
+
+    fn declare<'f>(&mut self, command: &Command<'a>, operands: impl Iterator<Item = &'f Field<'a>>, export: bool)
+    where
+        'a: 'f,
+    {
+        command.assignments.iter().for_each(|assignment| self.assign(assignment, export));
+        for operand in operands {
+            match operand.assignment() {
+                Some((name, value)) => self.set(name, value, operand.at, export),
+                None if export => self.state.variables.export(&operand.text),
+                None => {}
+            }
+        }
+    }
+
+    fn source(&mut self, file: &Field<'a>, at: Excerpt<'a>) -> Result<(), Refusal> {
+        let mention = Mention { text: file.text.clone(), role: Role::Path };
+        self.state.context.push(Fact::new(Claim::Mention(mention), file.at.origin()));
+        match self.includes.sourced(at.document, &file.text) {
+            Some(document) if self.inherited_from.iter().any(|read| std::ptr::eq(*read, document)) => Ok(()),
+            Some(document) => self.call(&super::parse(document.whole())?),
+            None => {
+                let unread = Claim::Unread(Unread::SourcedFile(file.text.clone()));
+                self.state.context.push(Fact::new(unread, file.at.origin()));
+                Ok(())
+            }
+        }
+    }
+
+    fn module(&mut self, operands: &[&Field<'a>]) {
+        let Some((verb, names)) = operands.split_first() else { return };
+        match (verb.text.as_str(), names) {
+            ("load" | "add" | "try-load", _) => names.iter().for_each(|name| self.load(name)),
+            ("unload" | "rm" | "del" | "remove", _) => names.iter().for_each(|name| self.unload(&name.text)),
+            ("swap" | "switch" | "sw", [old @ .., new]) => {
+                old.iter().for_each(|name| self.unload(&name.text));
+                self.load(new);
+            }
+            ("purge" | "reset", _) => self.state.modules.clear(),
+            _ => {}
+        }
+    }
+
+    /// Lmod's shorthand: `ml a -b` loads one and unloads the other.
+    fn ml(&mut self, arguments: &[Field<'a>]) {
+        let verbs = regex!(r"^(load|add|unload|rm|del|swap|sw|purge|reset|list|av|avail|show|spider|use|restore)$");
+        if arguments.iter().any(|field| verbs.is_match(&field.text)) {
+            return self.module(&arguments.iter().filter(|field| !field.text.starts_with('-')).collect::<Vec<_>>());
+        }
+        for name in arguments {
+            match name.text.strip_prefix('-') {
+                Some(unloaded) => self.unload(unloaded),
+                None => self.load(name),
+            }
+        }
+    }
+
+    /// Loading another version of a module replaces it.
+    fn load(&mut self, name: &Field<'a>) {
+        let versioned = name.text.rsplit_once('/').filter(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
+        self.unload(versioned.map_or(&name.text, |(stem, _)| stem));
+        self.state.modules.push(name.clone());
+    }
+
+    fn unload(&mut self, name: &str) {
+        self.state.modules.retain(|loaded| loaded.text != name && !loaded.text.starts_with(&format!("{name}/")));
+    }
+
+    fn change_folder(&mut self, folder: &str) {
+        self.state.folder = configure::joined(&self.state.folder, folder);
+    }
+
+    fn limit(&mut self, fields: &[Field<'a>], at: Excerpt<'a>) {
+        let words: Vec<&str> = fields.iter().map(|field| field.text.as_str()).collect();
+        let is_memlock = |word: &str| word == "memorylocked" || regex!(r"^-[SH]*l[SH]*$").is_match(word);
+        let soft = match words.iter().position(|word| is_memlock(word)).map(|option| words.get(option + 1)) {
+            Some(Some(&"unlimited")) => Some(Limit::Unlimited),
+            Some(Some(number)) => number.parse().ok().map(Limit::Kibibytes),
+            Some(None) if words[0] == "unlimit" => Some(Limit::Unlimited),
+            _ => None,
+        };
+        let request =
+            |soft| Fact::new(Claim::Memlock(Memlock { soft, hard: None, seen_in: Seen::Request }), at.origin());
+        self.state.context.extend(soft.map(request));
+    }
+
+    fn external(&mut self, command: &Command<'a>, fields: &[Field<'a>]) -> Result<(), Refusal> {
+        let knowledge = launchers::all();
+        let starts_work = |field: &Field| knowledge.is_launcher(&field.text) || configure::is_script(&field.text);
+        let is_prefix = knowledge.is_prefix(&fields[0].text);
+        let Some(start) = fields.iter().take(if is_prefix { fields.len() } else { 1 }).position(starts_work) else {
+            if knowledge.is_wrapper(&fields[0].text) {
+                let mention = Mention { text: fields[0].text.clone(), role: Role::Wrapper };
+                self.state.context.push(Fact::new(Claim::Mention(mention), fields[0].at.origin()));
+            }
+            return self.written_file(command, fields);
+        };
+        if configure::is_script(&fields[start].text) {
+            self.configure(&fields[start..]);
+            return Ok(());
+        }
+        let outside = self.state.variables.clone();
+        let mut on_line: Vec<Word> = Vec::new();
+        for assignment in &command.assignments {
+            self.assign(assignment, true);
+            on_line.push(Word::new(assignment.at.text, assignment.at.origin()));
+        }
+        for (index, field) in fields[..start].iter().enumerate() {
+            if let Some((name, value)) = field.assignment() {
+                self.set(name, value, field.at, true);
+                on_line.push(field.word());
+            } else if index > 0 && fields[index - 1].text == "-u" && is_name(&field.text) {
+                self.state.variables.unset(&field.text, field.at);
+            }
+        }
+        self.launch(&fields[..start], &fields[start..], &on_line);
+        self.state.variables = outside;
+        Ok(())
+    }
+
+    fn configure(&mut self, fields: &[Field<'a>]) {
+        let variables = &self.state.variables;
+        let named = |names: [&str; 4]| names.into_iter().find_map(|name| variables.value(name)).map(Text::joined);
+        let name = named(["name", "NAME", "APPNAME", "package"]);
+        let declared =
+            name.map(|name| format!("{name}-{}", named(["version", "VERSION", "ver", "VER"]).unwrap_or_default()));
+        let package = self.state.package.as_ref().map(|field| file_name(&field.text).to_owned());
+        let surroundings = configure::Surroundings {
+            folder: &self.state.folder,
+            packages: package.into_iter().chain(declared).collect(),
+        };
+        let words: Vec<Word> = fields.iter().map(Field::word).collect();
+        let platform = |name: &str| self.includes.sourced(fields[0].at.document, name);
+        self.facts.extend(configure::command(&words, &surroundings, &platform));
+    }
+
+    /// Scripts write job scripts and parameter files with `cat` and `echo`.
+    fn written_file(&mut self, command: &Command<'a>, fields: &[Field<'a>]) -> Result<(), Refusal> {
+        let output = command.output.as_ref().map(|file| self.state.variables.expand(file).joined());
+        if let Some(file) = output.filter(|file| file.contains("mca-params")) {
+            let echoed = fields.last().filter(|_| fields[0].text == "echo");
+            let echoed = echoed.map(|line| line.at.narrow(line.at.text.trim_matches(['"', '\''])));
+            let text = command.here_document.or(echoed);
+            self.state.context.extend(text.into_iter().flat_map(|text| parameters::read_mca(text, &file)));
+        } else if let Some(body) = command.here_document.filter(|body| super::recognise::has_script_header(body.text)) {
+            self.scheduler = self.scheduler.or(super::recognise::scheduler(body.text));
+            self.subshell(&super::parse(body)?)?;
+        }
+        Ok(())
+    }
+}

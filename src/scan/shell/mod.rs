@@ -1,0 +1,47 @@
+//! Job scripts, build scripts and start-up files, in sh and csh.
+
+mod commands;
+mod csh;
+mod interpreter;
+pub(crate) mod pasted;
+pub(crate) mod recognise;
+pub(crate) mod sh;
+mod snapshot;
+pub(crate) mod syntax;
+mod variables;
+
+pub(crate) use interpreter::Interpreter;
+
+use super::Refusal;
+use super::branches::explore;
+use crate::fact::{Fact, Level, Syntax};
+use crate::input::{Document, Excerpt};
+
+const ROUNDS_PER_LAUNCH: usize = 8;
+
+/// The other files that a script's meaning depends on. The caller does the finding and reading.
+pub(crate) trait Includes<'a> {
+    /// The file that `from` refers to as `name`, in which unresolved variables stand as written.
+    fn sourced(&self, from: &Document, name: &str) -> Option<&'a Document>;
+
+    fn startup_files(&self) -> Vec<&'a Document>;
+}
+
+pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    let is_startup = recognise::is_startup_file(document.file_name());
+    let startup_files = if is_startup { Vec::new() } else { includes.startup_files() };
+    let preludes = startup_files.iter().map(|file| parse(file.whole())).collect::<Result<Vec<_>, _>>()?;
+    let statements = parse(document.whole())?;
+    let syntax = if recognise::is_csh(document.text()) { Syntax::Csh } else { Syntax::Sh };
+    explore(document.name(), |choices| {
+        let mut interpreter = Interpreter::new(includes, choices, syntax).under(recognise::scheduler(document.text()));
+        preludes.iter().try_for_each(|prelude| interpreter.call(prelude))?;
+        interpreter.inherited_from.clone_from(&startup_files);
+        interpreter.run(&statements)?;
+        Ok(interpreter.finish(if is_startup { Level::Startup } else { Level::Script }))
+    })
+}
+
+fn parse(source: Excerpt<'_>) -> Result<Vec<syntax::Statement<'_>>, Refusal> {
+    if recognise::is_csh(source.text) { csh::parse(source) } else { sh::parse(source) }
+}

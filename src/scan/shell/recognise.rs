@@ -1,0 +1,62 @@
+//! Tells scripts from other text, and which shell and scheduler they are for.
+
+use regex::regex;
+
+use crate::fact::Scheduler;
+use crate::input::Document;
+
+pub(crate) fn is_startup_file(name: &str) -> bool {
+    regex!(r"^(dot|_|\.)?(bashrc|bash_profile|cshrc|tcshrc|zshrc|zshenv|kshrc)\b|^\.(profile|login)$").is_match(name)
+}
+
+pub(crate) fn is_script(document: &Document) -> bool {
+    let text = document.text();
+    // A ticket often opens with the job script and goes on with what it printed.
+    let output = regex!(
+        r"(?m)^(\[[\w.-]+[:@][\w.-]+[ \]:]|\[\d{10}\.|(srun|slurmstepd|forrtl): |Abort\(|Fatal error in |hca_id:|\S+@\S+\$ |\$ \w)"
+    );
+    if output.is_match(text) {
+        return false;
+    }
+    if has_script_header(text) || is_startup_file(document.file_name()) {
+        return true;
+    }
+    let shell_line = regex!(
+        r#"(?x)^(?: (?:export|setenv|unset|unsetenv|set|module|ml|source|cd|echo|mkdir|ulimit|limit|if|elif|else|fi|endif|then|for|foreach
+            |do|done|end|case|esac|make|tar|wget|rm|cp|ln|mv|time|function|mpirun|mpiexec|srun|alias)(?:\s|$)
+          | [\w.]+\+?= | \.{0,2}[/\ ] | \$\{?\w | --?\w | [{}()] | ;; )"#
+    );
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let (all, shell) =
+        lines.take(500).fold((0, 0), |(all, shell), line| (all + 1, shell + usize::from(shell_line.is_match(line))));
+    // Bare assignments are the output of `env`.
+    let has_command =
+        regex!(r"(?m)^\s*(export|setenv|module|source|\S*(mpirun|mpiexec|srun|configure))\s").is_match(text);
+    has_command && shell * 10 >= all * 8
+}
+
+/// A shell's shebang, or a scheduler's directive among the opening comments.
+pub(super) fn has_script_header(text: &str) -> bool {
+    let mut comments =
+        text.lines().map(str::trim).filter(|line| !line.is_empty()).take_while(|line| line.starts_with('#'));
+    comments.any(|line| regex!(r"^#!.*\b(ba|k|z|da|t?c)?sh\b").is_match(line) || scheduler(line).is_some())
+}
+
+pub(super) fn is_csh(text: &str) -> bool {
+    let only_csh = regex!(r"(?m)^\s*(endif\b|endsw\b|foreach\s|set\s+\w+\s*=|if\s*\(.*\)\s*then\s*$)");
+    let only_sh = regex!(r"(?m)^\s*(fi|esac|done)\b");
+    let shebang = text.trim_start().lines().next().filter(|line| line.starts_with("#!"));
+    let by_name =
+        shebang.map_or_else(|| text.contains("setenv ") && !text.contains("export "), |line| line.contains("csh"));
+    (by_name || only_csh.is_match(text)) && !only_sh.is_match(text)
+}
+
+pub(crate) fn scheduler(text: &str) -> Option<Scheduler> {
+    text.lines().find_map(|line| match line.trim_start_matches(['>', ' ', '\t']).split_whitespace().next()? {
+        "#SBATCH" => Some(Scheduler::Slurm),
+        "#PBS" => Some(Scheduler::Pbs),
+        "#BSUB" => Some(Scheduler::Lsf),
+        "#$" => Some(Scheduler::Sge),
+        _ => None,
+    })
+}

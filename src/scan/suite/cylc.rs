@@ -1,0 +1,150 @@
+//! suite.rc and flow.cylc: nested sections that inherit from each other, templated with Jinja2.
+
+use std::collections::BTreeMap;
+
+use regex::regex;
+
+use crate::fact::{Fact, Level, Scheduler, Syntax};
+use crate::input::{Document, Excerpt};
+use crate::scan::Refusal;
+use crate::scan::branches::{Choices, explore};
+use crate::scan::shell::syntax::{Assignment, Statement};
+use crate::scan::shell::{Includes, Interpreter, sh};
+
+/// In the order in which a job runs them. The environment is set after the first two.
+const SCRIPTS: [&str; 5] = ["init-script", "env-script", "pre-script", "script", "post-script"];
+
+pub(super) fn recognise(document: &Document) -> bool {
+    document.text().contains("[[")
+        && regex!(r"(?m)^\s*(\[runtime\]|\[\[\[\s*(environment|directives|job)\s*\]\]\]|(pre-|env-|init-)script\s*=)")
+            .is_match(document.text())
+}
+
+#[derive(Clone, Default)]
+struct Task<'a> {
+    parents: Vec<&'a str>,
+    scripts: BTreeMap<&'a str, Excerpt<'a>>,
+    environment: Vec<Assignment<'a>>,
+    scheduler: Option<Scheduler>,
+}
+
+pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    explore(document.name(), |choices| {
+        let tasks = tasks(&templated_lines(document, choices));
+        let is_parent =
+            |name: &str| name == "root" && tasks.len() > 1 || tasks.values().any(|task| task.parents.contains(&name));
+        let (mut launches, mut others) = (Vec::new(), Vec::new());
+        for name in tasks.keys().filter(|name| !is_parent(name)) {
+            let mut facts = read_task(&inherited(name, &tasks), includes, choices)?;
+            let scopes = facts.iter_mut().filter_map(|fact| fact.scope.as_mut());
+            let launched = scopes.map(|scope| scope.name = format!("{} [[{name}]]", scope.name)).count() > 0;
+            if launched { &mut launches } else { &mut others }.extend(facts);
+        }
+        Ok(if launches.is_empty() { others } else { launches })
+    })
+}
+
+fn read_task<'a>(task: &Task<'a>, includes: &dyn Includes<'a>, choices: &mut Choices) -> Result<Vec<Fact>, Refusal> {
+    let scripts = |names: &[&str]| -> Result<Vec<Statement<'a>>, Refusal> {
+        let parsed = names.iter().filter_map(|name| task.scripts.get(name)).map(|script| sh::parse(*script));
+        Ok(parsed.collect::<Result<Vec<_>, _>>()?.concat())
+    };
+    let mut interpreter = Interpreter::new(includes, choices, Syntax::Cylc).under(task.scheduler);
+    interpreter.run(&scripts(&SCRIPTS[..2])?)?;
+    task.environment.iter().for_each(|variable| interpreter.assign(variable, true));
+    interpreter.run(&scripts(&SCRIPTS[2..])?)?;
+    interpreter.run(&super::rose_launch(&task.environment))?;
+    Ok(interpreter.finish(Level::Script))
+}
+
+/// The lines that remain once this reading has chosen an arm of each `{% if %}`.
+fn templated_lines<'a>(document: &'a Document, choices: &mut Choices) -> Vec<Excerpt<'a>> {
+    let mut kept = Vec::new();
+    // For each open `if`: whether its present arm is live, and whether an arm has been taken.
+    let mut open: Vec<(bool, bool)> = Vec::new();
+    for line in document.lines() {
+        let tag = regex!(r"^\s*\{%-?\s*(\w+)\s*(.*?)\s*-?%\}\s*$").captures(line.text).map(|found| found.extract());
+        let mut holds =
+            |condition: &str| choices.pick(vec![condition.to_owned(), format!("not {condition}")], None, 0) == 0;
+        match (tag.map(|(_, parts)| parts), open.last().copied()) {
+            (Some(["if", condition]), outer) => {
+                let is_reached = outer.is_none_or(|(live, _)| live);
+                let live = is_reached && holds(condition);
+                open.push((live, live || !is_reached));
+            }
+            (Some([keyword @ ("elif" | "else"), condition]), Some((_, taken))) => {
+                let live = !taken && (keyword == "else" || holds(condition));
+                open.pop();
+                open.push((live, taken || live));
+            }
+            (Some(["endif", _]), _) => drop(open.pop()),
+            (None, innermost) if innermost.is_none_or(|(live, _)| live) => kept.push(line.trim()),
+            _ => {}
+        }
+    }
+    kept
+}
+
+fn tasks<'a>(lines: &[Excerpt<'a>]) -> BTreeMap<&'a str, Task<'a>> {
+    let mut tasks: BTreeMap<&str, Task> = BTreeMap::new();
+    let (mut names, mut subsection) = (vec!["root"], "");
+    let mut lines = lines.iter().copied().filter(|line| !line.text.starts_with('#'));
+    while let Some(mut line) = lines.next() {
+        if let Some(found) = regex!(r"^(\[+)\s*(.*?)\s*\]+\s*(?:#.*)?$").captures(line.text) {
+            match found.extract() {
+                (_, ["[[", title]) => (names, subsection) = (title.split(',').map(str::trim).collect(), ""),
+                (_, [_, title]) => subsection = title,
+            }
+            continue;
+        }
+        while (line.text.ends_with('\\') || line.text.matches("\"\"\"").count() == 1)
+            && let Some(next) = lines.find(|next| line.text.ends_with('\\') || next.text.contains("\"\"\""))
+        {
+            line = line.through(next);
+        }
+        let Some((key, value)) = line.text.split_once('=') else { continue };
+        let (key, value) = (key.trim(), unquoted(line.narrow(value).trim()));
+        for name in &names {
+            let task = tasks.entry(name).or_default();
+            match (subsection, key) {
+                ("environment", _) => task.environment.push(super::variable(key, value, value.text, line)),
+                ("", "inherit") => task.parents = value.text.split(',').map(str::trim).collect(),
+                ("", _) if SCRIPTS.contains(&key) => drop(task.scripts.insert(key, value)),
+                (_, "batch system" | "method" | "job runner") => task.scheduler = scheduler(value.text),
+                _ => {}
+            }
+        }
+    }
+    tasks
+}
+
+fn unquoted(value: Excerpt<'_>) -> Excerpt<'_> {
+    let inside =
+        |quote: &str| value.text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
+    ["\"\"\"", "\"", "'"].into_iter().find_map(inside).map_or(value, |inside| value.narrow(inside))
+}
+
+fn scheduler(name: &str) -> Option<Scheduler> {
+    let known =
+        [("slurm", Scheduler::Slurm), ("pbs", Scheduler::Pbs), ("lsf", Scheduler::Lsf), ("sge", Scheduler::Sge)];
+    known.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, scheduler)| scheduler)
+}
+
+/// The task with all that it inherits. Of several parents, the first wins.
+fn inherited<'a>(name: &'a str, tasks: &BTreeMap<&'a str, Task<'a>>) -> Task<'a> {
+    let mut lineage = Vec::new();
+    let mut pending = vec!["root", name];
+    while let Some(name) = pending.pop() {
+        if let Some(task) = tasks.get(name).filter(|_| !lineage.contains(&name)) {
+            lineage.push(name);
+            pending.extend(task.parents.iter().rev().filter(|parent| **parent != "root"));
+        }
+    }
+    let mut merged = Task::default();
+    for task in lineage.iter().rev().map(|name| &tasks[name]) {
+        merged.scripts.extend(&task.scripts);
+        merged.environment.extend(task.environment.iter().cloned());
+        merged.scheduler = task.scheduler.or(merged.scheduler);
+    }
+    merged
+}

@@ -1,0 +1,66 @@
+//! Rose and Cylc files, through which the Unified Model is launched.
+
+mod cylc;
+mod rose;
+
+use super::Refusal;
+use super::shell::syntax::{Assignment, Command, Part, RawWord, Statement};
+use super::shell::{Includes, sh};
+use crate::fact::Fact;
+use crate::input::{Document, Excerpt};
+
+/// `None` when the document is neither.
+pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    if cylc::recognise(document) {
+        Some(cylc::scan(document, includes))
+    } else {
+        rose::recognise(document).then(|| rose::scan(document, includes))
+    }
+}
+
+/// `NAME = value` in an environment section. Both tools take the whole value as one double-quoted shell word.
+fn variable<'a>(name: &'a str, value: Excerpt<'a>, masked: &str, at: Excerpt<'a>) -> Assignment<'a> {
+    let mut parts = Vec::new();
+    for word in sh::words(value, masked) {
+        // A blank that stands in the file keeps the words apart.
+        let before = &value.text[..word.at.start - value.start];
+        let blank = before.rfind([' ', '\t', '\n']).filter(|_| !parts.is_empty());
+        parts.extend(blank.map(|blank| Part::Literal(value.narrow(&before[blank..=blank]))));
+        parts.extend(word.parts);
+    }
+    Assignment { name, values: vec![RawWord { parts, at: value }], is_array: false, appends: false, at }
+}
+
+/// The line that `rose mpi-launch` builds, if any of the variables that shape it is set.
+fn rose_launch<'a>(environment: &[Assignment<'a>]) -> Vec<Statement<'a>> {
+    let named = |prefix: &'static str| environment.iter().filter(move |variable| variable.name.starts_with(prefix));
+    let launcher = environment.iter().rfind(|variable| variable.name == "ROSE_LAUNCHER");
+    let use_of = |variable: &Assignment<'a>| RawWord {
+        parts: vec![Part::Variable {
+            name: variable.name,
+            operator: "",
+            operand: Vec::new(),
+            quoted: false,
+            at: variable.at,
+        }],
+        at: variable.at,
+    };
+    // Suites keep one option string for each program, as in ROSE_LAUNCHER_PREOPTS_UM.
+    let mut options: Vec<Option<&Assignment>> = named("ROSE_LAUNCHER_PREOPTS").map(Some).collect();
+    options.reverse();
+    options.dedup_by_key(|variable| variable.map(|variable| variable.name));
+    if options.is_empty() && launcher.is_some() {
+        options.push(None);
+    }
+    let line = |options: Option<&Assignment<'a>>| {
+        let anchor = launcher.or(options)?;
+        // Without ROSE_LAUNCHER, Rose takes the launcher from the site's configuration.
+        let unnamed = || RawWord {
+            parts: vec![Part::Opaque(anchor.at.narrow(&anchor.name[.."ROSE_LAUNCHER".len()]))],
+            at: anchor.at,
+        };
+        let words = std::iter::once(launcher.map_or_else(unnamed, use_of)).chain(options.map(use_of));
+        Some(Statement::Command(Command { words: words.collect(), ..Command::new(anchor.at) }))
+    };
+    options.into_iter().filter_map(line).collect()
+}

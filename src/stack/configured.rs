@@ -1,0 +1,103 @@
+//! What a configure line turns on and off, in one release.
+
+use std::collections::BTreeMap;
+
+use super::obstacle::Obstacle;
+use crate::fact::{Origin, Word};
+use crate::knowledge::software::{BuildOption, Component, OptionForm, Software, split_option};
+use crate::version::Version;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options<'f> {
+    /// By component id. The last option wins.
+    pub switched: BTreeMap<String, (bool, &'f Origin)>,
+    pub device: Option<Device<'f>>,
+    /// The option that leaves out whatever is not named.
+    pub only_named: Option<&'f Origin>,
+    /// An unresolved word that may choose the device or remove a component.
+    pub unresolved: Option<&'f Word>,
+    /// Options and devices that this release lacks.
+    pub outdated: Vec<Obstacle>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Device<'f> {
+    /// In full, the default first: `ch3:nemesis:mxm`, `ch3:nemesis:tcp`.
+    pub names: Vec<String>,
+    /// The providers of `ch4:ofi:verbs,tcp`.
+    pub providers: Vec<String>,
+    /// The same, as written.
+    pub arguments: String,
+    pub origin: &'f Origin,
+}
+
+pub(crate) fn option_for<'s>(software: &'s Software, name: &str) -> Option<&'s BuildOption> {
+    let by_pattern = |option: &&BuildOption| option.name.strip_suffix('*').is_some_and(|stem| name.starts_with(stem));
+    software.option.iter().find(|option| option.name == name).or_else(|| software.option.iter().find(by_pattern))
+}
+
+pub(crate) fn read<'f>(software: &'static Software, version: &Version, arguments: &'f [Word]) -> Options<'f> {
+    let mut options = Options::default();
+    let takes_device = software.option.iter().any(|option| option.form == OptionForm::Device);
+    for word in arguments {
+        let Some((name, value)) = split_option(&word.text) else {
+            let hides_device =
+                word.unresolved && word.text.starts_with('$') && takes_device && options.device.is_none();
+            options.unresolved = options.unresolved.or(hides_device.then_some(word));
+            continue;
+        };
+        let Some(option) = option_for(software, &name) else { continue };
+        let is_on = value != Some("no");
+        if !option.releases.contains(version) {
+            let outdated = Obstacle::new("configure-option-not-in-release")
+                .with("option", word.text.split('=').next().unwrap_or_default());
+            let outdated =
+                outdated.with("software", format!("{} {version}", software.name)).with("releases", &option.releases);
+            let successor = option.successor.as_ref().filter(|_| is_on).map(|successor| format!(" Use {successor}."));
+            options.outdated.push(outdated.with("successor", successor.unwrap_or_default()).citing([&word.origin]));
+            continue;
+        }
+        let mut switch = |id: String, is_on| _ = options.switched.insert(id, (is_on, &word.origin));
+        match option.form {
+            OptionForm::Device | OptionForm::Removes if word.unresolved => options.unresolved = Some(word),
+            OptionForm::Switch if value == Some("auto") => {}
+            OptionForm::Switch => option.builds.iter().for_each(|id| switch(id.clone(), is_on)),
+            OptionForm::Removes => {
+                let listed: Vec<&str> = value.unwrap_or_default().split(',').collect();
+                let removed =
+                    software.component.iter().filter(|component| listed.iter().any(|item| removes(item, component)));
+                removed.for_each(|component| switch(component.id.clone(), false));
+            }
+            OptionForm::NamesComponent => {
+                let named =
+                    software.component.iter().find(|component| component.name() == &name[option.name.len() - 1..]);
+                named.into_iter().for_each(|component| switch(component.id.clone(), is_on));
+            }
+            OptionForm::OnlyNamed => options.only_named = is_on.then_some(&word.origin),
+            OptionForm::Device => {
+                options.device = Some(device(software, value.unwrap_or_default(), &word.origin));
+                options.unresolved = None;
+            }
+        }
+    }
+    options
+}
+
+/// Whether an item of a no-build list, `btl-tcp` or a whole `btl`, takes this component out.
+pub(crate) fn removes(item: &str, component: &Component) -> bool {
+    item == component.framework() || item.split_once('-') == component.id.split_once('/')
+}
+
+/// One part of the value is a list, and what follows it are arguments: `ch3:nemesis:mxm,tcp`, `ch4:ofi:verbs`.
+pub(crate) fn device<'f>(software: &Software, value: &str, origin: &'f Origin) -> Device<'f> {
+    let value = software.device_aliases.get(value).map_or(value, String::as_str);
+    let parts: Vec<&str> = value.split(':').collect();
+    let names = |list: usize| -> Vec<String> {
+        parts[list].split([',', ' ']).map(|item| [&parts[..list], &[item]].concat().join(":")).collect()
+    };
+    let is_known = |name: &String| software.component.iter().any(|component| component.name() == name);
+    let list = (0..parts.len().min(4)).rfind(|&list| names(list).iter().any(is_known)).unwrap_or(parts.len() - 1);
+    let providers = parts.get(list + 1).into_iter().flat_map(|providers| providers.split(','));
+    let providers = providers.filter_map(|provider| provider.split(';').next()).map(str::to_owned).collect();
+    Device { names: names(list), providers, arguments: parts[list + 1..].join(":"), origin }
+}

@@ -1,0 +1,173 @@
+//! Which MPI the evidence is about: every clue is ranked, and the strongest wins.
+
+use crate::fact::{Claim, Fact, Level, Linkage, Loaded, Origin, Role, Witness, claims};
+use crate::input::file_name;
+use crate::knowledge::launchers;
+use crate::knowledge::software::{self, Named, Software};
+use crate::version::Version;
+
+/// What a clue rests on, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Basis {
+    /// The name of something built against it. Never enough for a verdict.
+    Neighbour,
+    Prose,
+    Variable,
+    Path,
+    LauncherOption,
+    Module,
+    Launcher,
+    Wrapper,
+    LinkLine,
+    Tool,
+    Log,
+    Soname,
+    LibraryPath,
+    Binary,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Clue<'f> {
+    pub named: Named,
+    pub basis: Basis,
+    pub origin: &'f Origin,
+    pub prefix: Option<&'f str>,
+    /// Libraries derived from this one would leave the same clue.
+    pub is_shared: bool,
+}
+
+/// An MPI or transport library, as far as the evidence names it.
+#[derive(Clone, Debug)]
+pub(crate) struct Identity<'f> {
+    pub software: &'static Software,
+    pub version: Option<Version>,
+    pub prefix: Option<&'f str>,
+    pub basis: Basis,
+    pub origin: &'f Origin,
+}
+
+/// All clues, strongest first. Of equals, the later stands first, as the later `module load` wins.
+pub(crate) fn clues<'f>(facts: &[&'f Fact]) -> Vec<Clue<'f>> {
+    let mut clues: Vec<Clue> = facts.iter().rev().flat_map(|fact| clues_in(fact)).collect();
+    clues.sort_by_key(|clue| std::cmp::Reverse(clue.basis));
+    clues
+}
+
+fn clues_in(fact: &Fact) -> Vec<Clue<'_>> {
+    let clue = |named, basis| Clue { named, basis, origin: &fact.origin, prefix: None, is_shared: false };
+    let unversioned = |software| Named { software, version: None };
+    let by_soname =
+        |name: &str, basis| software::by_soname(name).map(|named| Clue { is_shared: true, ..clue(named, basis) });
+    match &fact.claim {
+        Claim::Software(stated) => {
+            let basis = match stated.witness {
+                Witness::Ancestry | Witness::Tool => Basis::Tool,
+                Witness::Log => Basis::Log,
+                Witness::Binary => Basis::Binary,
+            };
+            let named = software::by_id(&stated.id).map(|software| Named { software, version: stated.version.clone() });
+            let (prefix, is_shared) = (stated.prefix.as_deref(), stated.witness == Witness::Ancestry);
+            Vec::from_iter(named.map(|named| Clue { prefix, is_shared, ..clue(named, basis) }))
+        }
+        Claim::Mention(mention) => {
+            let basis = match mention.role {
+                Role::Neighbour => Basis::Neighbour,
+                Role::Prose => Basis::Prose,
+                Role::Path => Basis::Path,
+                Role::Module => Basis::Module,
+                Role::Launcher => Basis::Launcher,
+                Role::Wrapper => Basis::Wrapper,
+                Role::Library => Basis::LinkLine,
+            };
+            let soname = by_soname(file_name(&mention.text), basis);
+            let place = if soname.is_some() { folder(&mention.text) } else { &mention.text };
+            // `netcdf/4.7-openmpi-4.1` names an MPI too, but a module of the MPI itself is the better witness.
+            let is_passing = |named: &Named| mention.role == Role::Module && !leads_with(&mention.text, named.software);
+            let named = software::identify(place).map(|named| {
+                let basis = if is_passing(&named) { Basis::Path } else { basis };
+                clue(named, basis)
+            });
+            named.into_iter().chain(soname).collect()
+        }
+        Claim::Library(library) if library.loaded == Loaded::Needed => {
+            let is_telling = ["libmpi", "libucp", "libfabric"].iter().any(|name| library.name.starts_with(name));
+            let by_path =
+                library.path.as_deref().filter(|_| is_telling).and_then(|path| software::identify(folder(path)));
+            let by_path = by_path.filter(|named| named.software.is_mpi() == library.name.starts_with("libmpi"));
+            by_path
+                .map(|named| clue(named, Basis::LibraryPath))
+                .into_iter()
+                .chain(by_soname(&library.name, Basis::Soname))
+                .collect()
+        }
+        Claim::Linked(name) => Vec::from_iter(by_soname(&format!("lib{name}"), Basis::LinkLine)),
+        Claim::Launch(launch) => {
+            let families = launch.arguments.iter().filter_map(|word| {
+                software::by_id(launchers::all().option(&launch.launcher.text, &word.text)?.family.as_deref()?)
+            });
+            families.take(1).map(|software| clue(unversioned(software), Basis::LauncherOption)).collect()
+        }
+        Claim::Setting(setting) if setting.level != Level::Forwarded || setting.text().is_some() => {
+            let reader = software::all().iter().find(|software| software.reads(&setting.name));
+            Vec::from_iter(
+                reader.map(|software| Clue { is_shared: true, ..clue(unversioned(software), Basis::Variable) }),
+            )
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn leads_with(module: &str, software: &'static Software) -> bool {
+    let name = module.split(|c: char| c.is_ascii_digit()).next().unwrap_or(module);
+    software::identify(name).is_some_and(|named| named.software.id == software.id)
+}
+
+/// The job's MPI, if any clue is strong enough.
+pub(crate) fn mpi<'f>(facts: &[&'f Fact], clues: &[Clue<'f>]) -> Option<Identity<'f>> {
+    let mut mpis = clues.iter().filter(|clue| clue.named.software.is_mpi() && clue.basis > Basis::Neighbour);
+    let strongest = mpis.next()?;
+    let family = strongest.named.software;
+    let is_derived = |software: &Software| software.id != family.id && software.abi.as_ref() == Some(&family.id);
+    let links = |name: &String| super::build::links(facts, name).is_some();
+    let by_links =
+        || software::all().iter().find(|software| is_derived(software) && software.link_signs.iter().any(links));
+    let derived = || mpis.map(|clue| clue.named.software).find(|software| is_derived(software)).or_else(by_links);
+    let software = strongest.is_shared.then(derived).flatten().unwrap_or(family);
+    let mut identity = of(software, clues).unwrap_or(Identity {
+        software,
+        version: None,
+        prefix: None,
+        basis: strongest.basis,
+        origin: strongest.origin,
+    });
+    identity.version = identity.version.or_else(|| {
+        let mut modules = claims!(facts, Mention).filter(|(mention, _)| mention.role == Role::Module);
+        modules.find_map(|(module, _)| Version::parse(&software.companion.as_ref()?.captures(&module.text)?["version"]))
+    });
+    Some(identity)
+}
+
+/// What the clues to one piece of software add up to.
+pub(crate) fn of<'f>(software: &'static Software, clues: &[Clue<'f>]) -> Option<Identity<'f>> {
+    let own = || clues.iter().filter(|clue| clue.named.software.id == software.id && clue.basis > Basis::Neighbour);
+    let strongest = own().next()?;
+    let versions = own().filter_map(|clue| clue.named.version.as_ref());
+    let version = versions
+        .reduce(|best, other| if other.refines(best) && other.numbers() != best.numbers() { other } else { best });
+    let prefix = own().find_map(|clue| clue.prefix);
+    Some(Identity { software, version: version.cloned(), prefix, basis: strongest.basis, origin: strongest.origin })
+}
+
+/// Where the evidence shows that the program uses no MPI at all.
+pub(crate) fn serial<'f>(facts: &[&'f Fact], mpi: Option<&Identity>) -> Option<&'f Origin> {
+    if mpi.is_some_and(|mpi| mpi.basis >= Basis::Log) || claims!(facts, Model).any(|(model, _)| model.uses_mpi) {
+        return None;
+    }
+    let model = claims!(facts, Model).map(|(_, fact)| &fact.origin).next();
+    let program = claims!(facts, Program).find(|(program, _)| program.mpi == Linkage::Absent);
+    model.or(program.map(|(_, fact)| &fact.origin).filter(|_| mpi.is_none_or(|mpi| mpi.basis <= Basis::Module)))
+}

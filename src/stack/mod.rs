@@ -1,0 +1,148 @@
+//! Facts become the route graph: one MPI, the transport libraries under it, its settings and its nodes.
+
+pub(crate) mod build;
+pub(crate) mod configured;
+mod devices;
+pub(crate) mod identity;
+pub(crate) mod nodes;
+pub(crate) mod obstacle;
+pub(crate) mod routes;
+pub(crate) mod select;
+pub(crate) mod settings;
+
+use build::Build;
+use identity::{Clue, Identity};
+use nodes::{Hardware, Node};
+use obstacle::Obstacle;
+use settings::{Resolver, Settings};
+
+use crate::fabric::Fabric;
+use crate::fact::{Fact, Launch, Origin, claims};
+use crate::knowledge::software::{self, Component, Software};
+use crate::version::Version;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stack<'f> {
+    /// The stand-in for an unnamed MPI has no identity.
+    pub mpi: Build<'f>,
+    pub transports: Vec<Build<'f>>,
+    pub settings: Settings,
+    pub nodes: Vec<Node<'f>>,
+    pub launch: Option<(&'f Launch, &'f Origin)>,
+}
+
+impl<'f> Stack<'f> {
+    /// One stack, or where the MPI's version is not known, one for each likely release that fits the evidence.
+    pub(crate) fn candidates(facts: &[&'f Fact], clues: &[Clue<'f>], mpi: Option<&Identity<'f>>) -> Vec<Self> {
+        let Some(software) = mpi.map(|mpi| mpi.software).or_else(|| software::by_id(software::UNNAMED)) else {
+            return Vec::new();
+        };
+        let mut best: Option<(usize, Vec<Self>)> = None;
+        for tier in releases(software, mpi.and_then(|mpi| mpi.version.as_ref())) {
+            let mut stacks: Vec<Self> =
+                tier.into_iter().map(|version| Self::new(facts, clues, software, mpi, version)).collect();
+            let fewest = stacks.iter().map(Self::anachronisms).min().unwrap_or(usize::MAX);
+            stacks.retain(|stack| stack.anachronisms() == fewest);
+            if best.as_ref().is_none_or(|(earlier, _)| fewest < *earlier) {
+                best = Some((fewest, stacks));
+            }
+            if fewest == 0 {
+                break;
+            }
+        }
+        best.map(|(_, stacks)| stacks).unwrap_or_default()
+    }
+
+    fn new(
+        facts: &[&'f Fact],
+        clues: &[Clue<'f>],
+        software: &'static Software,
+        mpi: Option<&Identity<'f>>,
+        version: Version,
+    ) -> Self {
+        let settings = Settings::new(facts);
+        let mpi = Build::new(software, mpi.cloned(), version, facts, &settings);
+        let mut transports = Vec::new();
+        for library in software::all().iter().filter(|library| !library.is_mpi() && library.id != software::UNNAMED) {
+            let caller = mpi.parts.iter().find(|part| part.component.through.as_ref() == Some(&library.id));
+            let bundled = caller.and_then(|part| part.component.bundled.as_ref());
+            let identity = identity::of(library, clues);
+            let stated = identity.as_ref().and_then(|identity| identity.version.as_ref());
+            let version =
+                stated.or(bundled.map(|bundled| &bundled.version)).unwrap_or(&library.typical_releases[0][0]).clone();
+            let mut build = Build::new(library, identity, version, facts, &settings);
+            if let Some(bundled) = bundled {
+                build.restrict(&bundled.components, None, false);
+            }
+            // Providers named in the device are the only ones in the libfabric that MPICH builds for itself.
+            let is_own_copy = caller.is_some_and(|part| !mpi.options.switched.contains_key(&part.component.id));
+            if let Some(device) = mpi
+                .options
+                .device
+                .as_ref()
+                .filter(|device| !device.providers.is_empty() && library.providers_setting.is_some())
+            {
+                let is_fixed = device.providers.len() == 1 && software.fixed_providers.matches(&device.arguments);
+                if is_own_copy || is_fixed {
+                    build.restrict(&device.providers, Some(device.origin), true);
+                }
+            }
+            transports.push(build);
+        }
+        let launch = claims!(facts, Launch).next().map(|(launch, fact)| (launch, &fact.origin));
+        Self { mpi, transports, settings, nodes: nodes::nodes(facts), launch }
+    }
+
+    fn anachronisms(&self) -> usize {
+        self.mpi.anachronisms + self.outdated_settings().len()
+    }
+
+    /// Settings that this release does not read.
+    pub(crate) fn outdated_settings(&self) -> Vec<Obstacle> {
+        let outdated = self.settings.iter().filter_map(|given| {
+            let value = given.text()?;
+            let mut entries =
+                self.mpi.software.setting.iter().filter(|entry| !entry.releases.contains(&self.mpi.version));
+            let entry = entries.find(|entry| {
+                entry.names.matches(&given.name) && (entry.values.is_empty() || entry.values.matches(value))
+            })?;
+            let successor = entry.successor.as_ref().map(|successor| format!(" Use {successor}.")).unwrap_or_default();
+            let obstacle = Obstacle::new("setting-not-in-release")
+                .with("software", self.mpi.title())
+                .with("releases", &entry.releases);
+            Some(obstacle.with("successor", successor).blaming([given]))
+        });
+        outdated.collect()
+    }
+
+    /// The library that a component leads to.
+    pub(crate) fn inner(&self, component: &Component) -> Option<&Build<'f>> {
+        self.transports.iter().find(|build| component.through.as_ref() == Some(&build.software.id))
+    }
+
+    pub(crate) fn resolver<'s>(&'s self, settings: &'s Settings) -> Resolver<'s> {
+        Resolver {
+            settings,
+            mpi: self.mpi.software,
+            version: &self.mpi.version,
+            launch: self.launch.map(|(launch, _)| launch),
+        }
+    }
+
+    /// Each node as a job that wants `fabric` finds it. Where none is shown, one is assumed.
+    pub(crate) fn hardware(&self, fabric: Fabric) -> Vec<Hardware> {
+        if self.nodes.is_empty() {
+            return vec![Node::default().hardware(fabric)];
+        }
+        self.nodes.iter().map(|node| node.hardware(fabric)).collect()
+    }
+}
+
+/// The releases to try, in tiers. An abbreviated version stands for the typical releases that it abbreviates.
+fn releases(software: &Software, stated: Option<&Version>) -> Vec<Vec<Version>> {
+    let Some(stated) = stated else { return software.typical_releases.clone() };
+    let is_meant = |release: &&Version| stated.numbers().len() < software.version_parts && release.refines(stated);
+    let tiers = software.typical_releases.iter().map(|tier| tier.iter().filter(is_meant).cloned().collect::<Vec<_>>());
+    let tiers: Vec<_> = tiers.filter(|tier| !tier.is_empty()).collect();
+    if tiers.is_empty() { vec![vec![stated.clone()]] } else { tiers }
+}

@@ -1,0 +1,43 @@
+//! What stands between a job and a network.
+
+use super::settings::Given;
+use crate::fact::Origin;
+
+/// An instance of a rule in `knowledge/rules.toml`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Obstacle {
+    pub rule: &'static str,
+    /// For the placeholders of the rule's message.
+    pub values: Vec<(&'static str, String)>,
+    /// The settings without which it would not arise.
+    pub blame: Vec<Given>,
+    pub evidence: Vec<Origin>,
+}
+
+impl Obstacle {
+    pub(crate) fn new(rule: &'static str) -> Self {
+        Self { rule, values: Vec::new(), blame: Vec::new(), evidence: Vec::new() }
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.values.push((name, value.to_string()));
+        self
+    }
+
+    pub(crate) fn blaming<'g>(mut self, settings: impl IntoIterator<Item = &'g Given>) -> Self {
+        self.blame.extend(settings.into_iter().cloned());
+        self
+    }
+
+    pub(crate) fn citing<'o>(mut self, origins: impl IntoIterator<Item = &'o Origin>) -> Self {
+        self.evidence.extend(origins.into_iter().cloned());
+        self
+    }
+}
+
+/// Something that the answer hangs on and the evidence does not show.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Gap {
+    pub why: String,
+    pub command: String,
+}

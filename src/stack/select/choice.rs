@@ -1,0 +1,82 @@
+//! Libraries that use one component: the one that a setting names, or else their default.
+
+use super::{Outcome, Trial};
+use crate::knowledge::software::Selector;
+use crate::stack::build::{Build, Part, Presence};
+use crate::stack::obstacle::{Gap, Obstacle};
+use crate::stack::settings::list_items;
+
+impl<'s, 'f> Trial<'s, 'f> {
+    pub(super) fn choice(&mut self, build: &'s Build<'f>) -> Outcome {
+        let built: Vec<&Part> = build.entries().filter(|part| self.takes_part(part)).collect();
+        if built.is_empty() && build.parts.iter().all(|part| part.presence != Presence::Shown) {
+            let why = format!("which network layer {} was built with", build.title());
+            return Outcome::Unknown(Gap { why, command: build.software.describe.clone() });
+        }
+        let software = build.software;
+        let applies = |selector: &&Selector| {
+            let choices = built.iter().filter(|part| part.component.name().starts_with(&selector.prefix)).count();
+            selector.releases.contains(&build.version) && choices > usize::from(selector.ignored_with_one_choice)
+        };
+        let selected = software
+            .selector
+            .iter()
+            .filter(applies)
+            .find_map(|selector| Some((selector, self.get(&selector.setting)?)));
+        let fallback = software.fallback_settings.iter().find_map(|name| self.get(name));
+        let falls_back =
+            fallback.map(|(text, _)| matches!(text.to_lowercase().as_str(), "1" | "on" | "yes" | "enable"));
+
+        let mut order = built.clone();
+        let mut forcing = fallback.map(|(_, given)| given);
+        let mut tries_all = falls_back.unwrap_or(software.falls_back);
+        if let Some((selector, (text, given))) = selected {
+            let named = |word: &str| {
+                let name = format!("{}{}", selector.prefix, selector.aliases.get(word).map_or(word, String::as_str));
+                built.iter().copied().find(|part| part.component.name().eq_ignore_ascii_case(&name))
+            };
+            let text = if selector.after_colon { text.rsplit(':').next().unwrap_or(text) } else { text };
+            order = if selector.is_list {
+                list_items(text).into_iter().filter_map(named).collect()
+            } else {
+                Vec::from_iter(named(text))
+            };
+            if order.is_empty() {
+                return Outcome::Fails(vec![
+                    Obstacle::new("component-not-built")
+                        .with("component", text)
+                        .with("software", build.title())
+                        .with("successor", "")
+                        .blaming([given]),
+                ]);
+            }
+            let others =
+                built.iter().filter(|part| !order.iter().any(|chosen| chosen.component.id == part.component.id));
+            let others: Vec<&Part> = others.copied().collect();
+            tries_all = falls_back.unwrap_or(selector.is_list);
+            if tries_all && !selector.is_list {
+                order.extend(others);
+            } else {
+                others.iter().for_each(|part| self.block(part.component, given));
+            }
+            forcing = Some(given);
+        }
+        order.truncate(if tries_all { usize::MAX } else { 1 });
+
+        let mut obstacles = Vec::new();
+        for part in &order {
+            match self.attempt(build, part) {
+                Outcome::Declines(more) => obstacles.extend(more),
+                outcome => return outcome,
+            }
+        }
+        Outcome::Declines(match (forcing, order.first()) {
+            _ if !obstacles.is_empty() => obstacles,
+            (Some(given), _) => self.forced(given, obstacles),
+            (None, Some(part)) if built.len() > 1 => vec![
+                Obstacle::new("default-device-needs-rdma").with("device", part.component.name()).citing(part.origin),
+            ],
+            (None, _) => obstacles,
+        })
+    }
+}

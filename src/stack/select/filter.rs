@@ -1,0 +1,134 @@
+//! Narrows a node's interfaces and ports by the settings that name them.
+
+use ipnet::Ipv4Net;
+
+use super::Trial;
+use crate::fact::Medium;
+use crate::knowledge::devices;
+use crate::knowledge::software::{DeviceFilter, UnknownDevice};
+use crate::stack::nodes::{Net, Rdma};
+use crate::stack::obstacle::Obstacle;
+use crate::stack::settings::{Given, List, list_items};
+use crate::version::Version;
+
+impl<'s> Trial<'s, '_> {
+    /// The user's list, if there is one. An error if there are two.
+    fn device_list(
+        &mut self,
+        filter: &DeviceFilter,
+        version: &Version,
+    ) -> Result<Option<(List<'s>, &'s Given)>, Box<Obstacle>> {
+        let include =
+            self.get(&filter.include).filter(|(text, _)| !text.is_empty() && Some(*text) != filter.all.as_deref());
+        let exclude = filter.exclude.as_ref().and_then(|name| self.get(name));
+        Ok(match (include, exclude) {
+            (Some((_, include)), Some((_, exclude))) => {
+                return Err(Obstacle::new("include-and-exclude").blaming([exclude]).citing([&include.origin]).into());
+            }
+            (Some((text, given)), None)
+                if filter.negation.as_ref().is_some_and(|releases| releases.contains(version)) =>
+            {
+                Some((List::parse(text), given))
+            }
+            (Some((text, given)), None) => {
+                Some((List { excludes: false, items: text.split(filter.separator.unwrap_or(',')).collect() }, given))
+            }
+            (None, Some((text, given))) => Some((List { excludes: true, items: list_items(text) }, given)),
+            (None, None) => None,
+        })
+    }
+
+    /// The interfaces that are left, and the obstacle to report if they turn out to be of no use.
+    pub(super) fn interfaces(&mut self, filter: &DeviceFilter, version: &Version) -> (Vec<&'s Net>, Option<Obstacle>) {
+        let all = &self.hardware.interfaces;
+        let without = |items: &[&str]| -> Vec<&'s Net> {
+            // An assumed IPoIB interface exists only for a job that names it.
+            let exists = |net: &&Net| net.name.is_some() || net.medium != Medium::Ipoib;
+            all.iter()
+                .filter(exists)
+                .filter(|net| net.name.is_none() || !items.iter().any(|item| names(item, net, true)))
+                .collect()
+        };
+        let by_default = without(&list_items(&filter.default_exclude));
+        let (list, given) = match self.device_list(filter, version) {
+            Ok(Some(list)) => list,
+            Ok(None) => return (by_default, None),
+            Err(both) => return (Vec::new(), Some(*both)),
+        };
+        if list.excludes {
+            return (without(&list.items), Some(Obstacle::new("no-usable-interface").blaming([given])));
+        }
+        let named: Vec<&Net> =
+            all.iter().filter(|net| list.admits(|item| names(item, net, filter.by_prefix))).collect();
+        let absent: Vec<&str> = list
+            .items
+            .iter()
+            .copied()
+            .filter(|item| !all.iter().any(|net| names(item, net, filter.by_prefix)))
+            .collect();
+        let rule = match () {
+            () if absent.iter().any(|item| devices::medium(item) == Some(Medium::Ipoib)) => "ipoib-interface",
+            () if absent.iter().any(|item| devices::adapter(item).is_some()) && self.hardware.ports.is_empty() => {
+                "rdma-device-named"
+            }
+            () => "no-usable-interface",
+        };
+        let obstacle = Obstacle::new(rule).blaming([given]);
+        let is_name = |item: &&str| item.parse::<Ipv4Net>().is_err();
+        match filter.unknown {
+            UnknownDevice::Fatal if absent.iter().any(is_name) => (Vec::new(), Some(obstacle)),
+            UnknownDevice::Fatal | UnknownDevice::Ignored if named.is_empty() => {
+                self.closed.push(obstacle);
+                (by_default, None)
+            }
+            _ => (named, Some(obstacle)),
+        }
+    }
+
+    /// Those of `ports` that are left. An error if the settings leave none.
+    pub(super) fn ports(
+        &mut self,
+        filter: &DeviceFilter,
+        version: &Version,
+        mut ports: Vec<&'s Rdma>,
+    ) -> Result<Vec<&'s Rdma>, Box<Obstacle>> {
+        let Some((list, given)) = self.device_list(filter, version)? else { return Ok(ports) };
+        let is_shown = |item: &str| {
+            self.hardware
+                .ports
+                .iter()
+                .any(|port| port.name.as_ref().is_some_and(|(device, _)| item.split(':').next() == Some(device)))
+        };
+        ports.retain(|port| {
+            list.admits(|item| match &port.name {
+                Some((device, _)) => port.label().as_deref() == Some(item) || (filter.port_optional && item == device),
+                None => {
+                    !list.excludes
+                        && !is_shown(item)
+                        && devices::adapter(item).is_some()
+                        && (filter.port_optional || item.contains(':'))
+                }
+            })
+        });
+        if !ports.is_empty() {
+            return Ok(ports);
+        }
+        let names_interfaces = list.items.iter().all(|item| devices::medium(item).is_some());
+        let present: Vec<String> = self.hardware.ports.iter().filter_map(Rdma::label).collect();
+        let present =
+            if present.is_empty() { String::new() } else { format!(" The working ports are {}.", present.join(", ")) };
+        let rule = if names_interfaces { "interface-instead-of-port" } else { "rdma-device-not-found" };
+        Err(Obstacle::new(rule).with("present", present).blaming([given]).into())
+    }
+}
+
+/// Whether a list's item, a name or a subnet, stands for this interface.
+pub(super) fn names(item: &str, net: &Net, by_prefix: bool) -> bool {
+    match (item.parse::<Ipv4Net>(), &net.name) {
+        (Ok(subnet), _) if subnet.addr().is_loopback() => net.medium == Medium::Loopback,
+        (Ok(_), _) if net.networks.is_empty() => net.medium == Medium::Ethernet && net.name.is_none(),
+        (Ok(subnet), _) => net.networks.iter().any(|network| subnet.contains(&network.addr())),
+        (Err(_), Some(name)) => name == item || (by_prefix && name.starts_with(item)),
+        (Err(_), None) => devices::medium(item) == Some(net.medium),
+    }
+}

@@ -1,0 +1,265 @@
+//! Follows each library's own selection, for given settings on given hardware.
+
+mod choice;
+mod filter;
+mod mca;
+mod providers;
+mod ucx;
+mod wire;
+
+use std::collections::BTreeMap;
+
+pub(crate) use wire::unconfirmed;
+
+use super::Stack;
+use super::build::{Build, Part, Presence};
+use super::nodes::Hardware;
+use super::obstacle::{Gap, Obstacle};
+use super::settings::{Given, Resolver, Settings, Side};
+use crate::fabric::Fabric;
+use crate::fact::{Level, Medium, Value};
+use crate::knowledge::software::{Component, DeviceFilter, Requirement, Selection};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Outcome {
+    Runs(Wire),
+    /// It cannot start, and whoever asked may try another.
+    Declines(Vec<Obstacle>),
+    /// It is chosen, and then the job dies or hangs.
+    Fails(Vec<Obstacle>),
+    Unknown(Gap),
+}
+
+/// Where traffic ends up.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Wire {
+    /// `None` is TCP over InfiniBand: neither Ethernet nor RDMA.
+    pub fabric: Option<Fabric>,
+    pub device: Option<String>,
+    /// The components on the way, from the MPI down.
+    pub path: Vec<&'static str>,
+    /// It rests on a port whose link layer was not shown.
+    pub is_guessed: bool,
+}
+
+/// Why a component that is built was not used.
+#[derive(Clone, Debug)]
+pub(crate) enum Mark {
+    Blocked(Given),
+    NoDevice,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Selected {
+    pub outcome: Outcome,
+    /// Settings that closed a route, whether or not another was found.
+    pub closed: Vec<Obstacle>,
+    pub marks: BTreeMap<&'static str, Mark>,
+}
+
+/// One process's selection in progress.
+struct Trial<'s, 'f> {
+    stack: &'s Stack<'f>,
+    resolver: Resolver<'s>,
+    side: Side,
+    hardware: &'s Hardware,
+    /// The least sure that a component may be and still take part.
+    floor: Presence,
+    closed: Vec<Obstacle>,
+    marks: BTreeMap<&'static str, Mark>,
+    unresolved: Option<&'s Given>,
+}
+
+impl Stack<'_> {
+    /// What a job of several such nodes does.
+    pub(crate) fn select(&self, settings: &Settings, hardware: &Hardware, floor: Presence) -> Selected {
+        let resolver = self.resolver(settings);
+        let trial = |side| Trial {
+            stack: self,
+            resolver,
+            side,
+            hardware,
+            floor,
+            closed: Vec::new(),
+            marks: BTreeMap::new(),
+            unresolved: None,
+        };
+        let mut first = trial(Side::FirstNode).run();
+        let mut refused = resolver.refused_options();
+        refused.extend(trial(Side::Launcher).channel());
+        if !refused.is_empty() {
+            first.outcome = Outcome::Fails([refused, first.outcome.obstacles().to_vec()].concat());
+        }
+        let differs = |given: &&Given| {
+            let [here, there] = [Side::FirstNode, Side::OtherNodes].map(|side| resolver.get(&given.name, side));
+            here.map(|given| &given.value) != there.map(|given| &given.value) && [here, there].contains(&Some(given))
+        };
+        let uneven: Vec<&Given> = settings.iter().filter(differs).collect();
+        let (Outcome::Runs(here), false) = (&first.outcome, uneven.is_empty()) else { return first };
+        let mut other = trial(Side::OtherNodes).run();
+        match &other.outcome {
+            Outcome::Runs(there)
+                if there.fabric == here.fabric
+                    && there.path[0] == here.path[0]
+                    && (here.fabric != Some(Fabric::Tcp) || there.path == here.path) =>
+            {
+                return first;
+            }
+            Outcome::Runs(_) => {
+                other.outcome = Outcome::Fails(vec![Obstacle::new("setting-stays-on-first-node").blaming(uneven)])
+            }
+            _ => {}
+        }
+        other
+    }
+}
+
+impl Outcome {
+    pub(crate) fn obstacles(&self) -> &[Obstacle] {
+        match self {
+            Self::Declines(obstacles) | Self::Fails(obstacles) => obstacles,
+            Self::Runs(_) | Self::Unknown(_) => &[],
+        }
+    }
+
+    fn via(mut self, component: &'static Component) -> Self {
+        if let Self::Runs(wire) = &mut self {
+            wire.path.insert(0, &component.id);
+        }
+        self
+    }
+}
+
+impl<'s, 'f> Trial<'s, 'f> {
+    fn run(mut self) -> Selected {
+        let outcome = match self.library(&self.stack.mpi, None) {
+            Outcome::Declines(obstacles) => Outcome::Fails(obstacles),
+            outcome => outcome,
+        };
+        let outcome = match (outcome, self.unresolved) {
+            (Outcome::Runs(_), Some(given)) => Outcome::Unknown(Gap {
+                why: format!("the route hangs on {given} ({}), whose value is not in the evidence", given.origin),
+                command: "env | grep -E '^(OMPI|UCX|FI|I_MPI|MPIR|MV2)_'  # in the job, just before the launch line"
+                    .to_owned(),
+            }),
+            (outcome, _) => outcome,
+        };
+        Selected { outcome, closed: self.closed, marks: self.marks }
+    }
+
+    /// The setting in force. One whose value is unknown counts as unset, and spoils a success.
+    fn get(&mut self, name: &str) -> Option<(&'s str, &'s Given)> {
+        let given = self.resolver.get(name, self.side)?;
+        if let Value::Unresolved(_) = given.value {
+            self.unresolved = Some(given);
+        }
+        Some((given.text()?, given))
+    }
+
+    fn takes_part(&self, part: &Part) -> bool {
+        part.presence >= self.floor
+    }
+
+    fn has_rdma(&self) -> bool {
+        !self.hardware.ports.is_empty()
+    }
+
+    /// `caller` is the component of the layer above that leads here.
+    fn library(&mut self, build: &'s Build<'f>, caller: Option<&'static Component>) -> Outcome {
+        let unmet = self.unmet(build, None, None);
+        let outcome = match build.software.selection {
+            Selection::Mca => self.mca(build),
+            Selection::Choice => self.choice(build),
+            Selection::Ucx => self.ucx(build).outcome,
+            Selection::Providers => self.providers(build, caller),
+        };
+        if unmet.is_empty() { outcome } else { Outcome::Fails(unmet) }
+    }
+
+    /// Tries a component that leads to another library or to the wire.
+    fn attempt(&mut self, build: &'s Build<'f>, part: &Part) -> Outcome {
+        let component = part.component;
+        let outcome = match self.stack.inner(component) {
+            Some(inner) => self.library(inner, Some(component)),
+            None => self.wire(build, part),
+        };
+        if let (Outcome::Declines(obstacles) | Outcome::Fails(obstacles), None) = (&outcome, &component.through) {
+            let blamed = obstacles.iter().find_map(|obstacle| obstacle.blame.first());
+            self.marks.insert(&component.id, blamed.map_or(Mark::NoDevice, |given| Mark::Blocked(given.clone())));
+            self.closed.extend_from_slice(obstacles);
+        }
+        outcome.via(component)
+    }
+
+    fn block(&mut self, component: &'static Component, given: &Given) {
+        self.marks.insert(&component.id, Mark::Blocked(given.clone()));
+    }
+
+    /// Blames a setting that leaves only routes that cannot start, unless the obstacles say more.
+    fn forced(&self, given: &Given, mut obstacles: Vec<Obstacle>) -> Vec<Obstacle> {
+        if !self.has_rdma() {
+            obstacles.insert(0, Obstacle::new("forced-rdma-route").blaming([given]));
+        } else if obstacles.is_empty() {
+            obstacles.push(Obstacle::new("forced-route-unavailable").blaming([given]));
+        }
+        obstacles
+    }
+
+    /// The requirements of a component on a fabric, or of the whole library, that the settings do not meet.
+    fn unmet(&mut self, build: &Build, component: Option<&str>, fabric: Option<Fabric>) -> Vec<Obstacle> {
+        let launcher = self.resolver.launch.map(|launch| crate::input::file_name(&launch.launcher.text));
+        let has_rdma = self.has_rdma();
+        let applies = |requirement: &&Requirement| {
+            requirement.component.as_deref() == component
+                && requirement.releases.contains(&build.version)
+                && requirement.fabric.is_none_or(|needed| Some(needed) == fabric)
+                && !(requirement.without_rdma && has_rdma)
+                && requirement.not_under.as_deref().is_none_or(|exempt| launcher != Some(exempt))
+        };
+        let mut unmet = Vec::new();
+        for requirement in build.software.requirement.iter().filter(applies) {
+            if requirement.unless.as_ref().is_some_and(|name| self.get(name).is_some()) {
+                continue;
+            }
+            let given = self.get(&requirement.setting);
+            let is_forbidden =
+                requirement.forbids.as_ref().zip(given).is_some_and(|(pattern, (text, _))| pattern.is_match(text));
+            let is_lacking =
+                requirement.needs.as_ref().is_some_and(|pattern| given.is_none_or(|(text, _)| !pattern.is_match(text)));
+            let is_unbuilt =
+                requirement.needs_component.as_ref().is_some_and(|id| build.presence(id) == Presence::Absent);
+            if is_forbidden || is_lacking || is_unbuilt {
+                unmet.push(Obstacle::new(&requirement.rule).blaming(given.map(|(_, given)| given)));
+            }
+        }
+        unmet
+    }
+
+    /// What keeps the launcher from reaching its helpers on other nodes.
+    fn channel(mut self) -> Vec<Obstacle> {
+        let mpi = &self.stack.mpi;
+        let mut obstacles = Vec::new();
+        for channel in mpi.software.channel.iter().filter(|channel| channel.releases.contains(&mpi.version)) {
+            let flag = channel
+                .flag
+                .as_ref()
+                .filter(|flag| self.get(flag).is_some_and(|(_, given)| given.level == Level::Flag));
+            let counts = |trial: &mut Self, name: &String| {
+                trial.get(name).is_some_and(|(_, given)| !channel.flag_only || given.level == Level::Flag)
+            };
+            let include = Some(flag.unwrap_or(&channel.include))
+                .filter(|name| counts(&mut self, name))
+                .cloned()
+                .unwrap_or_default();
+            let exclude = channel.exclude.clone().filter(|name| counts(&mut self, name));
+            let (chosen, obstacle) =
+                self.interfaces(&DeviceFilter { include, exclude, ..DeviceFilter::default() }, &mpi.version);
+            if !self.resolver.is_direct()
+                && !chosen.iter().any(|net| matches!(net.medium, Medium::Ethernet | Medium::Ipoib))
+            {
+                obstacles.extend(obstacle);
+            }
+        }
+        obstacles
+    }
+}

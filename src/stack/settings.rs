@@ -1,0 +1,188 @@
+//! The job's settings, and which value each process really sees.
+
+use std::fmt;
+
+use super::obstacle::Obstacle;
+use crate::fact::{Fact, Launch, Level, Origin, Setting, Value, claims};
+use crate::knowledge::launchers;
+use crate::knowledge::software::{Repeated, Software};
+use crate::version::Version;
+
+/// A setting with its origin.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Given {
+    pub setting: Setting,
+    pub origin: Origin,
+}
+
+impl std::ops::Deref for Given {
+    type Target = Setting;
+
+    fn deref(&self) -> &Setting {
+        &self.setting
+    }
+}
+
+/// As the user wrote it, or as `NAME=value`.
+impl fmt::Display for Given {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            _ if !self.words.is_empty() => {
+                f.write_str(&self.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "))
+            }
+            Value::Text(text) | Value::Unresolved(text) => write!(f, "{}={text}", self.name),
+            Value::Unset | Value::PassedOn => f.write_str(&self.name),
+        }
+    }
+}
+
+/// In the order in which they were made.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings(pub Vec<Given>);
+
+impl Settings {
+    pub(crate) fn new(facts: &[&Fact]) -> Self {
+        Self(
+            claims!(facts, Setting)
+                .map(|(setting, fact)| Given { setting: setting.clone(), origin: fact.origin.clone() })
+                .collect(),
+        )
+    }
+
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = &Given> + Clone {
+        self.0.iter()
+    }
+}
+
+/// The process whose environment is asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Launcher,
+    FirstNode,
+    OtherNodes,
+}
+
+/// The settings as one MPI release and its launcher resolve them.
+#[derive(Clone, Copy)]
+pub(crate) struct Resolver<'s> {
+    pub settings: &'s Settings,
+    pub mpi: &'static Software,
+    pub version: &'s Version,
+    pub launch: Option<&'s Launch>,
+}
+
+impl<'s> Resolver<'s> {
+    /// The setting in force, under its own name or a synonym.
+    pub(crate) fn get(self, name: &str, side: Side) -> Option<&'s Given> {
+        let mut groups = self.mpi.synonyms.iter().filter(|group| group.releases.contains(self.version));
+        let synonyms =
+            groups.find_map(|group| Some((group, group.prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))?)));
+        match synonyms {
+            Some((group, stem)) => {
+                group.prefixes.iter().find_map(|prefix| self.exact(&format!("{prefix}{stem}"), side))
+            }
+            None => self.exact(name, side),
+        }
+    }
+
+    fn exact(self, name: &str, side: Side) -> Option<&'s Given> {
+        let at = |level: Level| self.settings.iter().filter(move |given| given.level == level && given.name == name);
+        // The launcher reads its own variables before it hands any on.
+        let is_launcher_s = self.mpi.channel.iter().any(|channel| channel.include == name);
+        let mut forwarded = at(Level::Forwarded)
+            .filter(|given| given.value != Value::PassedOn && side != Side::Launcher && !is_launcher_s);
+        let forwarded = if self.repeats(Level::Forwarded, name) == Some(Repeated::FirstWins) {
+            forwarded.next()
+        } else {
+            forwarded.next_back()
+        };
+        let on_first_node =
+            [Level::Script, Level::Inherited, Level::Startup].into_iter().find_map(|level| at(level).next_back());
+        let is_passed_on = at(Level::Forwarded).any(|given| given.value == Value::PassedOn);
+        let is_set = |given: &&Given| given.value != Value::Unset;
+        let environment = match side {
+            Side::OtherNodes => on_first_node
+                .filter(is_set)
+                .filter(|_| is_passed_on || self.travels(name))
+                .or(at(Level::Startup).next_back()),
+            Side::Launcher | Side::FirstNode => on_first_node,
+        };
+        let in_file = || at(Level::UserFile).next_back().or(at(Level::SiteFile).next_back());
+        at(Level::OverrideFile)
+            .next_back()
+            .or(forwarded)
+            .or(at(Level::Flag).next_back())
+            .or(environment.filter(is_set))
+            .or_else(in_file)
+    }
+
+    /// Whether the launcher hands a variable to other nodes unasked. A scheduler hands on the whole environment.
+    pub(crate) fn travels(self, name: &str) -> bool {
+        let goes_over_ssh = self.launch.is_some_and(|launch| launch.scheduler.is_none());
+        let forwards = self.mpi.forwards.as_ref().filter(|_| goes_over_ssh);
+        forwards.is_none_or(|prefixes| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
+    /// The scheduler starts the ranks itself, as `srun` does.
+    pub(crate) fn is_direct(self) -> bool {
+        self.launch.is_some_and(|launch| launchers::all().scheduler(&launch.launcher.text).is_some())
+    }
+
+    fn repeats(self, level: Level, name: &str) -> Option<Repeated> {
+        let mut rules =
+            self.mpi.repeat.iter().filter(|rule| rule.level == level && rule.releases.contains(self.version));
+        rules.find(|rule| !rule.except.matches(name)).map(|rule| rule.outcome)
+    }
+
+    /// Options that make the launcher stop before it starts anything.
+    pub(crate) fn refused_options(self) -> Vec<Obstacle> {
+        let mut refused = Vec::new();
+        let launcher = self.launch.map_or("", |launch| launch.launcher.text.as_str());
+        for (index, given) in self.settings.iter().enumerate() {
+            let option = given.words.first().and_then(|word| launchers::all().option(launcher, &word.text));
+            if option
+                .and_then(|option| option.abi.as_ref())
+                .zip(self.mpi.abi.as_ref())
+                .is_some_and(|(needs, has)| needs != has)
+            {
+                refused.push(
+                    Obstacle::new("option-of-another-launcher").with("software", &self.mpi.name).blaming([given]),
+                );
+                continue;
+            }
+            let Some(outcome) = self.repeats(given.level, &given.name) else { continue };
+            let clashes = |earlier: &&Given| {
+                (earlier.level, &earlier.name) == (given.level, &given.name)
+                    && (outcome == Repeated::Fatal
+                        || (outcome == Repeated::FatalIfDifferent && earlier.value != given.value))
+            };
+            let earlier = self.settings.0[..index].iter().find(clashes);
+            refused.extend(
+                earlier.map(|earlier| Obstacle::new("option-given-twice").blaming([earlier]).citing([&given.origin])),
+            );
+        }
+        refused
+    }
+}
+
+pub(crate) fn list_items(list: &str) -> Vec<&str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+}
+
+/// A comma list that includes what it names or, after a leading `^`, excludes it.
+#[derive(Clone, Debug)]
+pub(crate) struct List<'s> {
+    pub excludes: bool,
+    pub items: Vec<&'s str>,
+}
+
+impl<'s> List<'s> {
+    pub(crate) fn parse(text: &'s str) -> Self {
+        let items = list_items(text.trim_start_matches('^'));
+        Self { excludes: text.starts_with('^') || items.is_empty(), items }
+    }
+
+    pub(crate) fn admits(&self, is_named_by: impl Fn(&str) -> bool) -> bool {
+        self.items.iter().any(|item| is_named_by(item)) != self.excludes
+    }
+}
