@@ -1,6 +1,7 @@
 //! Says whether an MPI build is tied to InfiniBand, and how to relaunch or rebuild it for Ethernet or RoCE.
 #![allow(dead_code, unused_imports, unused_macros)]
 
+mod act;
 mod diagnose;
 mod fabric;
 mod fact;

@@ -1,0 +1,4 @@
+//! The only code that starts processes or writes files.
+
+mod orphans;
+pub(crate) mod process;
