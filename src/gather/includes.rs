@@ -14,13 +14,15 @@ use crate::scan::shell::recognise::is_startup_file;
 pub(super) struct Given {
     by_name: BTreeMap<String, Vec<PathBuf>>,
     startup: Vec<PathBuf>,
+    /// The members of an archive, which stand nowhere on disk.
+    members: BTreeMap<PathBuf, Document>,
     /// Absolute paths mean something only on the machine that the files were written for.
     pub on_their_host: bool,
 }
 
 impl Given {
     pub(super) fn new<'p>(paths: impl Iterator<Item = &'p Path>, on_their_host: bool) -> Self {
-        let mut given = Self { by_name: BTreeMap::new(), startup: Vec::new(), on_their_host };
+        let mut given = Self { by_name: BTreeMap::new(), startup: Vec::new(), members: BTreeMap::new(), on_their_host };
         for path in paths {
             let name = file_name(&path.to_string_lossy()).to_owned();
             given.startup.extend(is_startup_file(&name).then(|| path.to_owned()));
@@ -29,13 +31,25 @@ impl Given {
         given
     }
 
+    pub(super) fn of_members(members: Vec<Document>) -> Self {
+        let members: BTreeMap<_, _> = members.into_iter().map(|each| (PathBuf::from(each.name()), each)).collect();
+        let given = Self::new(members.keys().map(PathBuf::as_path), false);
+        Self { members, ..given }
+    }
+
+    pub(super) fn members(&self) -> impl Iterator<Item = &Document> {
+        self.members.values()
+    }
+
     fn locate(&self, from: &Document, name: &str) -> Option<PathBuf> {
         let is_relative = !name.starts_with(['/', '~', '$']);
-        let beside = from.path().and_then(Path::parent).filter(|_| is_relative).map(|folder| folder.join(name));
-        let beside = beside.map(|path| path.components().collect::<PathBuf>()).filter(|path| path.is_file());
+        let own = from.path().unwrap_or(Path::new(from.name()));
+        let exists = |path: &PathBuf| self.members.contains_key(path) || (from.path().is_some() && path.is_file());
+        let beside = own.parent().filter(|_| is_relative).map(|folder| folder.join(name));
+        let beside = beside.map(|path| path.components().collect::<PathBuf>()).filter(exists);
         let shared_tail = |path: &&PathBuf| path.iter().rev().zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
         let namesakes = self.by_name.get(file_name(name)).into_iter().flatten();
-        let given = namesakes.filter(|path| Some(path.as_path()) != from.path()).max_by_key(shared_tail).cloned();
+        let given = namesakes.filter(|path| path.as_path() != own).max_by_key(shared_tail).cloned();
         beside.or(given).or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
     }
 }
@@ -71,9 +85,11 @@ impl<'a> Neighbours<'a> {
     }
 
     fn open(&self, path: PathBuf) -> Option<&'a Document> {
-        *self.opened.borrow_mut().entry(path).or_insert_with_key(|path| match input::open(path) {
-            Ok(Input::Text(document)) => Some(&*self.arena.alloc(document)),
-            _ => None,
+        *self.opened.borrow_mut().entry(path).or_insert_with_key(|path| {
+            self.given.members.get(path).or_else(|| match input::open(path) {
+                Ok(Input::Text(document)) => Some(&*self.arena.alloc(document)),
+                _ => None,
+            })
         })
     }
 }

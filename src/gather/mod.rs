@@ -1,5 +1,6 @@
 //! Reads the given paths and follows what they refer to, giving the evidence about one job.
 
+mod archive;
 mod binary;
 mod evidence;
 mod follow;
@@ -17,7 +18,7 @@ use indicatif::ProgressBar;
 use typed_arena::Arena;
 
 use crate::fact::Fact;
-use crate::input::{self, Entry, Input};
+use crate::input::{self, Document, Entry, Input};
 use crate::scan;
 
 /// Whether the machine that the doctor runs on is part of the evidence.
@@ -43,7 +44,7 @@ pub(crate) fn gather_showing(paths: &[PathBuf], host: Host, progress: &ProgressB
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
     let given = Given::new(entries.iter().filter_map(Entry::file), reads_host);
     progress.set_length(entries.len() as u64);
-    let readings: Vec<Reading> = progress.wrap_iter(entries.iter()).map(|entry| read(entry, &given)).collect();
+    let readings: Vec<Reading> = progress.wrap_iter(entries.iter()).flat_map(|entry| read(entry, &given)).collect();
 
     // A sourced file counts where it is sourced. Files that source each other still count once.
     let mut included = BTreeSet::new();
@@ -81,22 +82,32 @@ enum Content {
     Binary(PathBuf),
 }
 
-fn read(entry: &Entry, given: &Given) -> Reading {
-    let name = entry.name();
+/// An archive gives one reading for each of its members.
+fn read(entry: &Entry, given: &Given) -> Vec<Reading> {
+    read_input(&entry.name(), entry.open(), given)
+}
+
+fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Reading> {
     let arena = Arena::new();
     let neighbours = Neighbours::new(given, &arena);
-    let content = entry.open().and_then(|input| match input {
-        Input::Text(document) => {
-            scan::scan(arena.alloc(document), &neighbours).map(Content::Facts).map_err(io::Error::other)
-        }
-        Input::Long(head, text) => {
-            let opening = scan::pasted(arena.alloc(head), &neighbours).map_err(io::Error::other)?;
-            Ok(Content::Facts([opening, scan::log::stream(&name, text)?].concat()))
-        }
-        Input::Binary(path) => Ok(Content::Binary(path)),
-        Input::Data => Ok(Content::Facts(Vec::new())),
-    });
-    Reading { name, content, included: neighbours.included() }
+    let content = match input {
+        Ok(Input::Packed(packed)) => return archive::read(name, packed),
+        Ok(Input::Text(document)) => return vec![read_document(&document, given)],
+        Ok(Input::Long(head, text)) => scan::pasted(arena.alloc(head), &neighbours)
+            .map_err(io::Error::other)
+            .and_then(|opening| Ok(Content::Facts([opening, scan::log::stream(name, text)?].concat()))),
+        Ok(Input::Binary(path)) => Ok(Content::Binary(path)),
+        Ok(Input::Data) => Ok(Content::Facts(Vec::new())),
+        Err(error) => Err(error),
+    };
+    vec![Reading { name: name.to_owned(), content, included: neighbours.included() }]
+}
+
+fn read_document(document: &Document, given: &Given) -> Reading {
+    let arena = Arena::new();
+    let neighbours = Neighbours::new(given, &arena);
+    let content = scan::scan(document, &neighbours).map(Content::Facts).map_err(io::Error::other);
+    Reading { name: document.name().to_owned(), content, included: neighbours.included() }
 }
 
 fn is_program(entry: &Entry) -> bool {

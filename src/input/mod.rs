@@ -2,6 +2,9 @@
 
 pub(crate) mod clean;
 mod document;
+mod mail;
+mod markup;
+mod packed;
 pub(crate) mod paste;
 mod walk;
 
@@ -12,6 +15,8 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) use document::{Document, Excerpt};
+pub(crate) use packed::Packed;
+use packed::Wrapping;
 pub(crate) use walk::{Entry, walk};
 
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
@@ -20,17 +25,19 @@ pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
 /// A job prints its settings and listings at the start of its log.
 const OPENING_BYTES: usize = 256 << 10;
 
-pub(crate) enum Input {
+pub(crate) enum Input<'r> {
     Text(Document),
     /// The first `OPENING_BYTES`, up to a line's end, and a reader of the whole from its start.
-    Long(Document, Box<dyn Read>),
+    Long(Document, Box<dyn Read + 'r>),
+    /// A compressed file, an archive or a mail.
+    Packed(Packed<'r>),
     /// An ELF file or a static library.
     Binary(PathBuf),
     /// Neither text nor a program: a netCDF file, say.
     Data,
 }
 
-pub(crate) fn open(path: &Path) -> io::Result<Input> {
+pub(crate) fn open(path: &Path) -> io::Result<Input<'static>> {
     read(&name_of(path), Some(path), Box::new(File::open(path)?))
 }
 
@@ -43,12 +50,16 @@ pub(crate) fn is_executable(path: &Path) -> bool {
     File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"
 }
 
-pub(crate) fn read(name: &str, path: Option<&Path>, mut reader: Box<dyn Read>) -> io::Result<Input> {
+pub(crate) fn read<'r>(name: &str, path: Option<&Path>, mut reader: Box<dyn Read + 'r>) -> io::Result<Input<'r>> {
     let mut head = Vec::new();
     reader.by_ref().take(512).read_to_end(&mut head)?;
     if head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n") {
         let path = path.ok_or_else(|| io::Error::other("give an executable by its path, to find its libraries"))?;
         return Ok(Input::Binary(path.to_owned()));
+    }
+    let packed = |wrapping, reader| Ok(Input::Packed(Packed { wrapping, path: path.map(Path::to_owned), reader }));
+    if let Some(wrapping) = Wrapping::by_magic(&head) {
+        return packed(wrapping, Box::new(Cursor::new(head).chain(reader)));
     }
     if is_data(&head) {
         return Ok(Input::Data);
@@ -56,12 +67,23 @@ pub(crate) fn read(name: &str, path: Option<&Path>, mut reader: Box<dyn Read>) -
     let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(Cursor::new(head).chain(reader));
     let mut bytes = Vec::new();
     decoder.by_ref().take(DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+    if mail::is_mime(&bytes) {
+        return packed(Wrapping::Mail, Box::new(Cursor::new(bytes).chain(decoder)));
+    }
     if (bytes.len() as u64) < DOCUMENT_BYTES {
-        return Ok(Input::Text(Document::new(name, path, &String::from_utf8_lossy(&bytes))));
+        return Ok(Input::Text(document(name, path, &String::from_utf8_lossy(&bytes))));
     }
     let whole_lines = &bytes[..memchr::memrchr(b'\n', &bytes[..OPENING_BYTES]).unwrap_or(OPENING_BYTES)];
     let start = Document::new(name, path, &String::from_utf8_lossy(whole_lines));
     Ok(Input::Long(start, Box::new(Cursor::new(bytes).chain(decoder))))
+}
+
+fn document(name: &str, path: Option<&Path>, text: &str) -> Document {
+    if markup::is_page(text) {
+        // Its lines are no longer the file's, and the name says so.
+        return Document::new(&format!("{name} (as text)"), None, &markup::page_text(text));
+    }
+    Document::new(name, path, &markup::strip(text))
 }
 
 /// NUL bytes alone prove nothing: UTF-16 is full of them, and crashed file systems leave runs of them in logs.

@@ -35,7 +35,7 @@ impl Entry {
         }
     }
 
-    pub(crate) fn open(&self) -> io::Result<Input> {
+    pub(crate) fn open(&self) -> io::Result<Input<'static>> {
         match self {
             Self::Stdin => super::read("-", None, Box::new(io::stdin())),
             Self::File(path) => super::open(path),

@@ -6,3 +6,4 @@ mod logs;
 mod models;
 mod support;
 mod symptoms;
+mod tickets;
