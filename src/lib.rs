@@ -1,16 +1,29 @@
 //! Says whether an MPI build is tied to InfiniBand, and how to relaunch or rebuild it for Ethernet or RoCE.
+//!
+//! ```
+//! use mpi_doctor::{Fabric, Host, Question, diagnose, gather};
+//!
+//! let evidence = gather(&["samples/wrf-on-ethernet".into()], Host::Ignore);
+//! let report = diagnose(&evidence, &Question::default().target(Fabric::Tcp));
+//! assert!(report.needs_action());
+//! println!("{report}");
+//! ```
 #![allow(dead_code, unused_imports, unused_macros)]
 
 mod act;
+mod cli;
 mod diagnose;
 mod fabric;
 mod fact;
 mod gather;
 mod input;
 mod knowledge;
+mod report;
 mod scan;
 mod stack;
 mod version;
 
+pub use cli::main;
+pub use diagnose::{Question, Report, diagnose};
 pub use fabric::Fabric;
 pub use gather::{Evidence, Host, gather};

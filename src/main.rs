@@ -1,3 +1,5 @@
 //! The `mpi-doctor` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    mpi_doctor::main()
+}

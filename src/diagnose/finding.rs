@@ -7,13 +7,36 @@ use serde::{Deserialize, Serialize};
 use crate::fabric::Fabric;
 use crate::fact::Origin;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Finding {
     /// Permanent: users waive and search by it.
     pub rule: String,
     pub severity: Severity,
     pub message: String,
+    #[serde(serialize_with = "cite")]
     pub evidence: Vec<Origin>,
+}
+
+impl Finding {
+    /// One rule at one place is one finding, whichever fabric or launch line led to it.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        self.rule == other.rule && self.evidence == other.evidence
+    }
+}
+
+/// Origins as reports give them.
+pub(crate) fn cite<S: serde::Serializer>(origins: &[Origin], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Citation<'a> {
+        path: &'a str,
+        line: Option<usize>,
+        text: &'a str,
+    }
+    serializer.collect_seq(origins.iter().map(|origin| Citation {
+        path: &origin.path,
+        line: origin.line(),
+        text: origin.text.trim(),
+    }))
 }
 
 /// Only an error makes the exit status 1.
@@ -25,7 +48,7 @@ pub(crate) enum Severity {
     Note,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Cause {
     FabricMismatch,

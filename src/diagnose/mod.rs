@@ -1,4 +1,64 @@
 //! Facts become verdicts, a cause, findings and remedies. No I/O.
 
+mod alternatives;
+mod answer;
+mod case;
+mod faults;
 pub(crate) mod finding;
+mod findings;
+mod open_questions;
+pub(crate) mod remedy;
+pub(crate) mod subject;
 pub(crate) mod symptoms;
+mod targets;
+mod trials;
+mod verdict;
+
+use serde::Serialize;
+
+use crate::fabric::Fabric;
+use crate::fact::Fact;
+use crate::gather::{Evidence, Inputs};
+use subject::Subject;
+
+/// What is asked of the evidence.
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    pub(crate) target: Option<Fabric>,
+}
+
+impl Question {
+    /// Asks for remedies for this network only. The default is the network that the evidence shows.
+    #[must_use]
+    pub fn target(mut self, fabric: Fabric) -> Self {
+        self.target = Some(fabric);
+        self
+    }
+}
+
+/// A diagnosis. It displays as the text report, and serialises as the JSON one.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub(crate) schema_version: u32,
+    pub(crate) subjects: Vec<Subject>,
+    #[serde(flatten)]
+    pub(crate) inputs: Inputs,
+}
+
+impl Report {
+    /// Whether something must change before the job will run as asked.
+    pub fn needs_action(&self) -> bool {
+        self.subjects.iter().any(Subject::needs_action)
+    }
+}
+
+/// Judges the evidence about one job.
+pub fn diagnose(evidence: &Evidence, question: &Question) -> Report {
+    let subjects = alternatives::merged(each_alternative(&evidence.facts, question));
+    Report { schema_version: 1, subjects, inputs: evidence.inputs.clone() }
+}
+
+/// One subject for every program, launch line and branch, even where their answers are the same.
+pub(crate) fn each_alternative(facts: &[Fact], question: &Question) -> Vec<Subject> {
+    alternatives::split(facts).iter().filter_map(|alternative| Subject::new(alternative, question)).collect()
+}

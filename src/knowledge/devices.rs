@@ -11,6 +11,7 @@ use crate::fact::{Limit, Medium};
 #[derive(Deserialize)]
 struct Devices {
     enough_locked_kibibytes: u64,
+    rdma_libraries: Patterns,
     ipoib: Patterns,
     loopback: Patterns,
     host_only: Patterns,
@@ -49,6 +50,10 @@ pub(crate) fn medium(name: &str) -> Option<Medium> {
         _ if devices.host_only.matches(name) => Some(Medium::HostOnly),
         _ => adapter(name).is_none().then_some(Medium::Ethernet),
     }
+}
+
+pub(crate) fn is_rdma_library(name: &str) -> bool {
+    DEVICES.rdma_libraries.matches(name)
 }
 
 pub(crate) fn is_too_low_for_rdma(limit: Limit) -> bool {

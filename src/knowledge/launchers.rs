@@ -12,6 +12,7 @@ use crate::input::file_name;
 #[derive(Deserialize)]
 pub(crate) struct Launchers {
     launchers: Patterns,
+    part_of_mpi: Patterns,
     launcher_variables: Patterns,
     direct: BTreeMap<String, Scheduler>,
     wrappers: Patterns,
@@ -71,6 +72,10 @@ impl Launchers {
     pub(crate) fn is_launcher(&self, command: &str) -> bool {
         let name = file_name(command);
         self.launchers.matches(name) || (name.starts_with('$') && self.launcher_variables.matches(&name.to_uppercase()))
+    }
+
+    pub(crate) fn is_part_of_mpi(&self, launcher: &str) -> bool {
+        self.part_of_mpi.matches(file_name(launcher))
     }
 
     /// The scheduler whose own launcher this is.

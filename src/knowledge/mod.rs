@@ -5,6 +5,7 @@ pub(crate) mod devices;
 pub(crate) mod launchers;
 pub(crate) mod models;
 mod patterns;
+pub(crate) mod rules;
 pub(crate) mod settings;
 pub(crate) mod software;
 pub(crate) mod symptoms;

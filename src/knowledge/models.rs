@@ -14,7 +14,8 @@ struct Models {
 #[derive(Deserialize)]
 pub(crate) struct Model {
     id: String,
-    pub name: String,
+    /// The executable to name in commands.
+    pub program: Option<String>,
     #[serde(default)]
     programs: Patterns,
     /// Why its build configuration is not the thing to edit.

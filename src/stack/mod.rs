@@ -10,6 +10,8 @@ pub(crate) mod routes;
 pub(crate) mod select;
 pub(crate) mod settings;
 
+use std::collections::BTreeSet;
+
 use build::Build;
 use identity::{Clue, Identity};
 use nodes::{Hardware, Node};
@@ -129,12 +131,13 @@ impl<'f> Stack<'f> {
         }
     }
 
-    /// Each node as a job that wants `fabric` finds it. Where none is shown, one is assumed.
+    /// Each kind of node, as a job that wants `fabric` finds it. Where none is shown, one is assumed.
     pub(crate) fn hardware(&self, fabric: Fabric) -> Vec<Hardware> {
         if self.nodes.is_empty() {
             return vec![Node::default().hardware(fabric)];
         }
-        self.nodes.iter().map(|node| node.hardware(fabric)).collect()
+        let mut kinds = BTreeSet::new();
+        self.nodes.iter().map(|node| node.hardware(fabric)).filter(|node| kinds.insert(node.kind())).collect()
     }
 }
 

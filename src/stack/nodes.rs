@@ -225,6 +225,19 @@ impl Hardware {
         }
     }
 
+    /// Equal for nodes on which every library would choose alike.
+    pub(crate) fn kind(&self) -> impl Ord + use<> {
+        let ports = self
+            .ports
+            .iter()
+            .map(|port| (port.name.clone(), port.fabric, port.interface.clone(), port.gid_indexes.clone()));
+        let subnets = |net: &Net| net.networks.iter().map(Ipv4Net::trunc).collect::<Vec<_>>();
+        (
+            ports.collect::<Vec<_>>(),
+            self.interfaces.iter().map(|net| (net.name.clone(), subnets(net))).collect::<Vec<_>>(),
+        )
+    }
+
     /// The same node once its RDMA hardware is gone.
     pub(crate) fn plain_ethernet(mut self) -> Self {
         self.ports.clear();

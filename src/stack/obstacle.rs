@@ -2,6 +2,7 @@
 
 use super::settings::Given;
 use crate::fact::Origin;
+use crate::knowledge::rules::{self, Rule};
 
 /// An instance of a rule in `knowledge/rules.toml`.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,10 @@ pub(crate) struct Obstacle {
 impl Obstacle {
     pub(crate) fn new(rule: &'static str) -> Self {
         Self { rule, values: Vec::new(), blame: Vec::new(), evidence: Vec::new() }
+    }
+
+    pub(crate) fn definition(&self) -> &'static Rule {
+        rules::by_id(self.rule)
     }
 
     pub(crate) fn with(mut self, name: &'static str, value: impl ToString) -> Self {

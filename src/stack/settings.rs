@@ -118,7 +118,9 @@ impl<'s> Resolver<'s> {
 
     /// Whether the launcher hands a variable to other nodes unasked. A scheduler hands on the whole environment.
     pub(crate) fn travels(self, name: &str) -> bool {
-        let goes_over_ssh = self.launch.is_some_and(|launch| launch.scheduler.is_none());
+        let goes_over_ssh = self
+            .launch
+            .is_some_and(|launch| launch.scheduler.is_none() && launchers::all().is_part_of_mpi(&launch.launcher.text));
         let forwards = self.mpi.forwards.as_ref().filter(|_| goes_over_ssh);
         forwards.is_none_or(|prefixes| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     }

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::observed::Observed;
+use super::observed::{Observed, Particulars};
 use crate::fabric::Fabric;
 use crate::fact::{Fact, Limit, Link, Port, PortState, Scheduler, Seen, claims};
 use crate::knowledge::symptoms::{Condition, LockedMemory};
@@ -19,7 +19,7 @@ pub(super) struct Circumstances<'a> {
 }
 
 impl Circumstances<'_> {
-    pub(super) fn hold(&self, condition: &Condition, message: &Observed) -> bool {
+    pub(super) fn hold(&self, condition: &Condition, message: &Particulars) -> bool {
         let Condition {
             memlock,
             link,
@@ -67,7 +67,7 @@ impl Circumstances<'_> {
         claims!(self.facts, Port).next().is_some() && self.working_ports().next().is_none()
     }
 
-    fn link(&self, message: &Observed) -> Option<Link> {
+    fn link(&self, message: &Particulars) -> Option<Link> {
         let links_of = |device: Option<&str>| {
             let ports = self.working_ports().filter(|port| device.is_none_or(|device| port.device == device));
             let mut links = ports.filter_map(|port| port.link);

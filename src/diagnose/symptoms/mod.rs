@@ -7,12 +7,15 @@ mod rank;
 mod steps;
 mod suspects;
 
+use std::collections::BTreeMap;
+
 use super::finding::{Advice, Cause, Finding, Missing};
 use crate::fabric::Fabric;
 use crate::fact::Fact;
 use crate::knowledge::symptoms::{Part, question};
 use crate::version::Version;
 use circumstances::Circumstances;
+use observed::Particulars;
 use rank::{Judged, Standing};
 use suspects::Suspects;
 
@@ -33,7 +36,7 @@ pub(crate) struct Reading {
     pub missing: Vec<Missing>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Step {
     Advice(Advice),
     /// The route graph's remedies for moving the job to this fabric.
@@ -83,6 +86,27 @@ pub(crate) fn read(facts: &[&Fact], family: Option<&str>, version: Option<&Versi
         steps: steps::of(&acted_on, &circumstances, &suspects),
         missing,
     }
+}
+
+/// The catalogue's advice for a fault that a listing shows. `values` fill its blanks.
+pub(crate) fn advise(
+    ids: &[String],
+    values: BTreeMap<&str, &str>,
+    facts: &[&Fact],
+    family: Option<&str>,
+    version: Option<&Version>,
+) -> Vec<Step> {
+    let circumstances = Circumstances { facts, family, version, observed: &[] };
+    ids.iter()
+        .filter_map(|id| {
+            steps::fitting(
+                id,
+                &Particulars { values: &values, host: None, peer: None },
+                &circumstances,
+                &Suspects::default(),
+            )
+        })
+        .collect()
 }
 
 fn fails_on(cause: Option<Cause>, circumstances: &Circumstances) -> Vec<Fabric> {

@@ -15,7 +15,22 @@ pub(super) struct Observed<'a> {
     pub peers: BTreeMap<&'a str, u64>,
 }
 
+/// What conditions and advice may ask of a message, or of a fault in a listing.
+pub(super) struct Particulars<'a> {
+    pub values: &'a BTreeMap<&'a str, &'a str>,
+    pub host: Option<&'a str>,
+    pub peer: Option<&'a str>,
+}
+
 impl Observed<'_> {
+    pub(super) fn particulars(&self) -> Particulars<'_> {
+        Particulars {
+            values: &self.values,
+            host: self.hosts.keys().next().copied(),
+            peer: self.peers.keys().next().copied(),
+        }
+    }
+
     /// Whether it comes first in a file that holds both. Order across files is unknown.
     pub(super) fn precedes(&self, other: &Self) -> bool {
         let theirs: BTreeMap<_, _> = other.origins.iter().map(|origin| (&origin.path, origin.span)).collect();

@@ -67,7 +67,7 @@ pub(super) fn rank<'a>(circumstances: &Circumstances<'a>) -> Vec<Judged<'a>> {
 
 fn judge<'a>(observed: &'a Observed, circumstances: &Circumstances) -> Judged<'a> {
     let symptom = observed.symptom;
-    let variant = symptom.when.iter().find(|variant| circumstances.hold(&variant.condition, observed));
+    let variant = symptom.when.iter().find(|variant| circumstances.hold(&variant.condition, &observed.particulars()));
     Judged {
         observed,
         part: variant.and_then(|variant| variant.role).unwrap_or(symptom.role),

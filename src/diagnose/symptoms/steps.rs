@@ -7,7 +7,7 @@ use regex::regex;
 
 use super::Step;
 use super::circumstances::Circumstances;
-use super::observed::Observed;
+use super::observed::Particulars;
 use super::rank::Judged;
 use super::suspects::{Suspects, list};
 use crate::diagnose::finding::Advice;
@@ -19,16 +19,24 @@ pub(super) fn of(messages: &[&Judged], circumstances: &Circumstances, suspects: 
     let mut steps = Vec::new();
     for message in messages {
         for id in message.advice {
-            let fitting = suggestion(id).filter(|advice| circumstances.hold(&advice.condition, message.observed));
-            let step = fitting.and_then(|advice| step(advice, message.observed, suspects));
+            let step = fitting(id, &message.observed.particulars(), circumstances, suspects);
             steps.extend(step.filter(|step| !steps.contains(step) && taken.insert(id)));
         }
     }
     steps
 }
 
+pub(super) fn fitting(
+    id: &str,
+    message: &Particulars,
+    circumstances: &Circumstances,
+    suspects: &Suspects,
+) -> Option<Step> {
+    step(suggestion(id).filter(|advice| circumstances.hold(&advice.condition, message))?, message, suspects)
+}
+
 /// `None` when the advice has a blank that the evidence cannot fill.
-fn step(advice: Suggestion, message: &Observed, suspects: &Suspects) -> Option<Step> {
+fn step(advice: Suggestion, message: &Particulars, suspects: &Suspects) -> Option<Step> {
     if let Some(fabric) = advice.move_to {
         return Some(Step::MoveTo(fabric));
     }
@@ -51,15 +59,15 @@ fn step(advice: Suggestion, message: &Observed, suspects: &Suspects) -> Option<S
     is_complete.get().then_some(Step::Advice(advice))
 }
 
-fn value_of(name: &str, message: &Observed, suspects: &Suspects) -> Option<String> {
+fn value_of(name: &str, message: &Particulars, suspects: &Suspects) -> Option<String> {
     let value = match name {
         // A sentence, for summaries only.
         "peers" => return (!suspects.peers.is_empty()).then(|| list(&suspects.peers)),
         "suspects" => suspects.to_exclude().join(","),
         "suspect" => suspects.to_exclude().first()?.to_string(),
         "lid" => suspects.peers.first()?.0.strip_prefix("LID ")?.to_owned(),
-        "host" => message.hosts.keys().next()?.to_string(),
-        "peer" => message.peers.keys().next()?.to_string(),
+        "host" => message.host?.to_string(),
+        "peer" => message.peer?.to_string(),
         _ => message.values.get(name)?.to_string(),
     };
     // Text from a log goes into a command only if no shell could read it as more than a word.

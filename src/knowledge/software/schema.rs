@@ -25,6 +25,9 @@ pub(crate) struct Software {
     pub abi: Option<String>,
     /// The releases that can stand in for another of that family.
     pub abi_releases: Option<Releases>,
+    /// Its launcher starts only programs of the same major version.
+    #[serde(default)]
+    pub launcher_fits_own_series: bool,
     /// Another file whose entries hold wherever this one has none of its own.
     pub extends: Option<String>,
     pub selection: Selection,

@@ -1,0 +1,70 @@
+//! `mpi-doctor check`.
+
+use clap::{Args, ValueEnum};
+
+use super::evidence::Sources;
+use super::{Failure, Status, print, print_json};
+use crate::diagnose::finding::Severity;
+use crate::diagnose::subject::Subject;
+use crate::diagnose::{Question, diagnose};
+use crate::fabric::Fabric;
+use crate::report::text;
+
+/// Diagnose one job from its executable, build files, scripts, logs and listings
+#[derive(Args)]
+pub(super) struct Check {
+    #[command(flatten)]
+    sources: Sources,
+    /// The network to give remedies for [default: the one that the evidence shows, or else tcp and roce]
+    #[arg(long, value_name = "FABRIC")]
+    target: Option<Fabric>,
+    /// The form of the report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// What makes the exit status 1
+    #[arg(long, value_name = "LEVEL", default_value = "error")]
+    fail_on: FailOn,
+    /// Show every finding, remedy and library
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum FailOn {
+    /// Findings that need action
+    Error,
+    /// Those, and warnings
+    Warning,
+    /// Errors, and a verdict that the evidence leaves open
+    Unknown,
+    /// Nothing
+    Never,
+}
+
+impl FailOn {
+    pub(super) fn is_met_by(self, subject: &Subject) -> bool {
+        match self {
+            Self::Error => subject.needs_action(),
+            Self::Warning => subject.findings.iter().any(|finding| finding.severity <= Severity::Warning),
+            Self::Unknown => subject.needs_action() || subject.is_unknown(),
+            Self::Never => false,
+        }
+    }
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<Status, Failure> {
+        let report = diagnose(&self.sources.gather()?, &Question { target: self.target });
+        match self.format {
+            Format::Text => print(&text::render(&report, self.verbose))?,
+            Format::Json => print_json(&report)?,
+        }
+        Ok(Status::failing_if(report.subjects.iter().any(|subject| self.fail_on.is_met_by(subject))))
+    }
+}

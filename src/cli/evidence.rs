@@ -1,0 +1,73 @@
+//! The arguments that say what to read, which several subcommands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Failure;
+use crate::gather::{Evidence, Host, gather_showing};
+
+const READABLE: &str = "\
+The doctor reads:
+  - executables, MPI libraries and installation prefixes
+  - configure.wrf, CMakeCache.txt, and the UM's fcm-make, Rose and Cylc files
+  - MPI configure lines, config.log and build recipes
+  - job scripts, shell start-up files and MCA parameter files
+  - job logs, and the output of ldd, ompi_info, mpichversion, ucx_info, fi_info, ibv_devinfo, ibstat, ip and ulimit";
+
+#[derive(Args)]
+pub(super) struct Sources {
+    /// Files and folders about one job, or - for standard input
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Read this machine's devices, limits and environment [default: with no path, or with an executable]
+    #[arg(long, overrides_with = "no_host")]
+    host: bool,
+    /// Leave this machine out, as when the files come from someone else
+    #[arg(long)]
+    no_host: bool,
+}
+
+impl Sources {
+    /// Fails when nothing that was given could be recognised.
+    pub(super) fn gather(&self) -> Result<Evidence, Failure> {
+        let host = match (self.host, self.no_host) {
+            (true, _) => Host::Read,
+            (_, true) => Host::Ignore,
+            _ => Host::Auto,
+        };
+        let progress = progress("Reading");
+        let evidence = gather_showing(&self.paths, host, &progress);
+        progress.finish_and_clear();
+        let inputs = &evidence.inputs;
+        if !inputs.read.is_empty() || (self.paths.is_empty() && inputs.host.is_some()) {
+            return Ok(evidence);
+        }
+        let mut lines: Vec<String> = inputs
+            .skipped
+            .iter()
+            .take(10)
+            .map(|skipped| format!("cannot read {}: {}", skipped.path, skipped.reason))
+            .collect();
+        match &inputs.unrecognised[..] {
+            [] if !lines.is_empty() => return Err(lines.join("\n").into()),
+            [] => lines.push("there is nothing to read.".to_owned()),
+            [only] => lines.push(format!("found nothing about MPI or a network in {only}.")),
+            all => lines.push(format!("found nothing about MPI or a network in {} files.", all.len())),
+        }
+        Err(format!("{}\n{READABLE}", lines.join("\n")).into())
+    }
+}
+
+/// Drawn on standard error, and only if that is a terminal.
+pub(super) fn progress(verb: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {msg} {pos}/{len} files, {elapsed}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(0).with_style(style).with_message(verb);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar
+}

@@ -1,0 +1,89 @@
+//! The command line: one file for each subcommand.
+
+mod check;
+mod evidence;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{ColorChoice, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::report::page::inert;
+
+/// Says whether an MPI build is tied to InfiniBand, and how to relaunch or rebuild it for Ethernet or RoCE.
+#[derive(Parser)]
+#[command(name = "mpi-doctor", version, max_term_width = 100, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colours
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 nothing to change, 1 findings that need action, 2 the doctor could not do its job.";
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+}
+
+/// How a command that could do its job ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Clean,
+    NeedsAction,
+}
+
+impl Status {
+    fn failing_if(needs_action: bool) -> Self {
+        if needs_action { Self::NeedsAction } else { Self::Clean }
+    }
+}
+
+/// Why a command could not do its job, in words for the user.
+type Failure = Box<dyn std::error::Error>;
+
+/// Runs the `mpi-doctor` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.color {
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        ColorChoice::Auto => {}
+    }
+    let outcome = match cli.command {
+        Command::Check(command) => command.run(),
+    };
+    match outcome {
+        Ok(Status::Clean) => ExitCode::SUCCESS,
+        Ok(Status::NeedsAction) => ExitCode::from(1),
+        Err(failure) => {
+            warn(&failure.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn warn(message: &str) {
+    let lines: Vec<String> = message.lines().map(inert).collect();
+    // With nowhere to report to, the exit status has to do.
+    _ = writeln!(io::stderr(), "mpi-doctor: {}", lines.join("\n"));
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn print(text: &str) -> Result<(), Failure> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the report: {error}").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}

@@ -1,0 +1,110 @@
+//! Splits the evidence into the programs, builds, launch lines and branches that must be judged apart.
+
+use std::collections::BTreeMap;
+
+use super::subject::Subject;
+use crate::fact::{Axis, Claim, Fact, Linkage, Scope};
+use crate::input::file_name;
+
+/// Independent conditionals multiply. Past this many combinations, a further axis gives only its default.
+const MOST_COMBINATIONS: usize = 256;
+
+pub(super) struct Alternative<'f> {
+    pub scopes: Vec<&'f Scope>,
+    pub facts: Vec<&'f Fact>,
+}
+
+struct Choice<'f> {
+    scope: &'f Scope,
+    /// The file name of the program that it is, or launches.
+    program: Option<&'f str>,
+    is_serial: bool,
+}
+
+pub(super) fn split(facts: &[Fact]) -> Vec<Alternative<'_>> {
+    if facts.is_empty() {
+        return Vec::new();
+    }
+    let axes = axes(facts);
+    let is_given = |name: Option<&str>| {
+        name.is_some() && axes.get(&Axis::Program).into_iter().flatten().any(|choice| choice.program == name)
+    };
+    let is_launched = |name: Option<&str>| {
+        name.is_some() && axes.get(&Axis::Launch).into_iter().flatten().any(|choice| choice.program == name)
+    };
+    let mut combinations: Vec<Vec<&Choice>> = vec![Vec::new()];
+    for (axis, choices) in &axes {
+        let choices = if combinations.len() > MOST_COMBINATIONS { &choices[..1] } else { choices };
+        let extended = combinations.iter().flat_map(|chosen| {
+            let program = chosen.first().filter(|first| first.scope.axis == Axis::Program).map(|first| first.program);
+            // A program goes with the lines that launch it or, if none does, with those whose program was not given.
+            let fits = |choice: &&Choice| match program.filter(|_| **axis == Axis::Launch) {
+                Some(name) if is_launched(name) => choice.program == name,
+                Some(_) => !is_given(choice.program),
+                None => true,
+            };
+            let longer: Vec<Vec<&Choice>> =
+                choices.iter().filter(fits).map(|choice| [chosen, &[choice][..]].concat()).collect();
+            if longer.is_empty() { vec![chosen.clone()] } else { longer }
+        });
+        combinations = extended.collect();
+    }
+    // A launch line whose program was not given is still judged.
+    let is_judged = |choice: &&Choice| combinations.iter().flatten().any(|chosen| chosen.scope == choice.scope);
+    let left: Vec<&Choice> =
+        axes.get(&Axis::Launch).into_iter().flatten().filter(|choice| !is_judged(choice)).collect();
+    combinations.extend(left.into_iter().map(|choice| vec![choice]));
+
+    let alternative = |chosen: Vec<&Choice<'_>>| {
+        let holds =
+            |fact: &&Fact| fact.scope.as_ref().is_none_or(|scope| chosen.iter().any(|choice| choice.scope == scope));
+        let facts: Vec<&Fact> = facts.iter().filter(holds).collect();
+        let scope_of =
+            |choice: &&Choice| facts.iter().find_map(|fact| fact.scope.as_ref().filter(|scope| *scope == choice.scope));
+        Alternative { scopes: chosen.iter().filter_map(scope_of).collect(), facts }
+    };
+    combinations.into_iter().map(alternative).collect()
+}
+
+fn axes(facts: &[Fact]) -> BTreeMap<&Axis, Vec<Choice<'_>>> {
+    let mut axes: BTreeMap<&Axis, Vec<Choice>> = BTreeMap::new();
+    for (fact, scope) in facts.iter().filter_map(|fact| Some((fact, fact.scope.as_ref()?))) {
+        let choices = axes.entry(&scope.axis).or_default();
+        let at = choices.iter().rposition(|choice| choice.scope == scope).unwrap_or_else(|| {
+            choices.push(Choice { scope, program: None, is_serial: false });
+            choices.len() - 1
+        });
+        match &fact.claim {
+            Claim::Launch(launch) => choices[at].program = launch.program.as_deref().map(file_name),
+            Claim::Program(program) => {
+                choices[at].program = Some(file_name(&program.path));
+                choices[at].is_serial = program.mpi == Linkage::Absent;
+            }
+            _ => {}
+        }
+    }
+    for choices in axes.values_mut() {
+        // A run folder holds serial tools beside the model.
+        if choices.iter().any(|choice| !choice.is_serial) {
+            choices.retain(|choice| !choice.is_serial);
+        }
+        choices.sort_by_key(|choice| !choice.scope.is_default);
+    }
+    axes
+}
+
+/// Folds subjects with the same answer into one. The default branch comes first, then the worst.
+pub(crate) fn merged(mut subjects: Vec<Subject>) -> Vec<Subject> {
+    subjects.sort_by_key(|subject| (!subject.is_default, std::cmp::Reverse(subject.gravity())));
+    let mut distinct: Vec<Subject> = Vec::new();
+    for subject in subjects {
+        match distinct.iter_mut().find(|earlier| earlier.has_same_answer(&subject)) {
+            Some(earlier) => earlier.absorb(subject),
+            None => distinct.push(subject),
+        }
+    }
+    if let [only] = &mut distinct[..] {
+        only.branch = None;
+    }
+    distinct
+}

@@ -1,0 +1,111 @@
+//! Puts a case's obstacles into words, each at the severity that it has for this job.
+
+use super::case::Case;
+use super::finding::{Finding, Severity};
+use super::targets::Chosen;
+use super::trials::Trials;
+use super::verdict::{Pinned, Verdict};
+use crate::fabric::Fabric;
+use crate::fact::{Inventory, Origin, claims};
+use crate::knowledge::{devices, fill, settings};
+use crate::stack::build::Presence;
+use crate::stack::obstacle::Obstacle;
+
+/// Errors first, and of those the logs' own.
+pub(super) fn of(case: &Case) -> Vec<Finding> {
+    let stack = &case.stack;
+    let mut all = case.logs.findings.clone();
+    all.extend(stack.mpi.defects.iter().map(|defect| finding(defect, Severity::Error)));
+    all.extend(case.faults.iter().map(|fault| finding(&fault.obstacle, fault.severity)));
+    if case.serial.is_none() {
+        all.extend(case.targets.fabrics.iter().flat_map(|fabric| on_the_way_to(case, *fabric)));
+        all.extend(case.pins.iter().map(|pin| finding(pin, Severity::Note)));
+        all.extend((case.pinned == Pinned::Build).then(|| unbuilt(case, Fabric::Tcp, Severity::Note)).flatten());
+        let builds = [&stack.mpi].into_iter().chain(&stack.transports);
+        let outdated = builds.flat_map(|build| build.options.outdated.clone()).chain(stack.outdated_settings());
+        all.extend(outdated.chain(misspelt(case)).map(|obstacle| finding(&obstacle, Severity::Warning)));
+        all.extend(linked_rdma_library(case));
+    }
+    all.sort_by_key(|finding| finding.severity);
+    let mut distinct: Vec<Finding> = Vec::new();
+    for finding in all {
+        distinct.extend((!distinct.iter().any(|earlier| earlier.repeats(&finding))).then_some(finding));
+    }
+    distinct
+}
+
+pub(crate) fn finding(obstacle: &Obstacle, severity: Severity) -> Finding {
+    let blamed: Vec<String> = obstacle.blame.iter().map(ToString::to_string).collect();
+    let message = fill(&obstacle.definition().message, |name| match name {
+        "setting" if blamed.is_empty() => Some("A setting".to_owned()),
+        "setting" => Some(blamed.join(" and ")),
+        _ => obstacle.values.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone()),
+    });
+    let evidence = obstacle.blame.iter().map(|given| &given.origin).chain(&obstacle.evidence).cloned().collect();
+    Finding { rule: obstacle.rule.to_owned(), severity, message, evidence }
+}
+
+fn on_the_way_to(case: &Case, fabric: Fabric) -> Vec<Finding> {
+    let assessment = &case.assessments[&fabric];
+    let still_runs =
+        assessment.runs_elsewhere || (assessment.verdict == Verdict::Rebuild && case.pinned != Pinned::Build);
+    let severity = match case.targets.chosen {
+        Chosen::ByUser => Severity::Error,
+        Chosen::ByGuess if fabric != Fabric::Tcp && assessment.verdict != Verdict::Relaunch => return Vec::new(),
+        Chosen::ByGuess if fabric != Fabric::Tcp || case.is_about_something_else() => Severity::Note,
+        _ if still_runs => Severity::Warning,
+        _ if case.logs.cause.is_some() && case.is_about_something_else() => Severity::Warning,
+        _ => Severity::Error,
+    };
+    match assessment.verdict {
+        Verdict::Relaunch => assessment.obstacles.iter().map(|obstacle| finding(obstacle, severity)).collect(),
+        Verdict::Rebuild => Vec::from_iter(unbuilt(case, fabric, severity)),
+        Verdict::Unavailable => {
+            let listings = case.stack.nodes.iter().flat_map(|node| &node.listed);
+            let kind = if fabric == Fabric::Tcp { Inventory::Interfaces } else { Inventory::Ports };
+            let listing = listings.filter(|(listed, _)| *listed == kind).map(|(_, origin)| *origin).take(1);
+            vec![finding(&Obstacle::new("no-port-for-fabric").with("fabric", fabric).citing(listing), severity)]
+        }
+        Verdict::Ready if fabric == Fabric::Tcp => outrun_pins(case),
+        Verdict::Ready | Verdict::Unknown => Vec::new(),
+    }
+}
+
+/// Settings that close an RDMA route's fallback, in a job that finds another.
+fn outrun_pins(case: &Case) -> Vec<Finding> {
+    let trials = Trials::new(&case.stack, Fabric::Tcp);
+    let closed = trials.run(&case.stack.settings).next().map(|trial| trial.closed).unwrap_or_default();
+    let warning = |obstacle: &Obstacle| {
+        let finding = finding(obstacle, Severity::Warning);
+        Finding { message: format!("{} The job still runs, by another route.", finding.message), ..finding }
+    };
+    closed.iter().filter(|obstacle| obstacle.definition().pins).map(warning).collect()
+}
+
+fn unbuilt(case: &Case, fabric: Fabric, severity: Severity) -> Option<Finding> {
+    let stack = &case.stack;
+    let paths = stack.paths(fabric);
+    let absent = paths.iter().flat_map(|path| &path.steps).filter(|(_, part)| part.presence == Presence::Absent);
+    let is_plain = |origin: &&Origin| origin.span.is_some() || !origin.text.is_empty();
+    let mut origins: Vec<&Origin> = absent.filter_map(|(_, part)| part.origin).filter(is_plain).collect();
+    origins.extend(stack.mpi.identity.as_ref().map(|mpi| mpi.origin));
+    let is_unused = fabric != Fabric::Tcp && case.targets.chosen == Chosen::ByEvidence && case.pinned != Pinned::Build;
+    let obstacle = Obstacle::new(if is_unused { "rdma-hardware-unused" } else { "no-route-built" });
+    let obstacle = obstacle.with("software", stack.mpi.title()).with("fabric", fabric).citing(origins.first().copied());
+    stack.mpi.defects.is_empty().then(|| finding(&obstacle, severity))
+}
+
+fn misspelt(case: &Case) -> Vec<Obstacle> {
+    let slips = case.stack.settings.iter().filter_map(|given| Some((given, settings::intended(&given.name)?)));
+    let obstacle = |(given, intended): (&crate::stack::settings::Given, _)| {
+        Obstacle::new("setting-misspelt").with("name", &given.name).with("intended", intended).blaming([given])
+    };
+    slips.map(obstacle).collect()
+}
+
+/// The word that people search their link line for, and wrongly take for a pin.
+fn linked_rdma_library(case: &Case) -> Option<Finding> {
+    let (name, fact) = claims!(case.facts, Linked).find(|(name, _)| devices::is_rdma_library(name))?;
+    let obstacle = Obstacle::new("rdma-library-is-no-pin").with("library", format!("lib{name}")).citing([&fact.origin]);
+    (case.pinned != Pinned::Build).then(|| finding(&obstacle, Severity::Note))
+}

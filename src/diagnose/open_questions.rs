@@ -1,0 +1,109 @@
+//! What the evidence leaves out: what was assumed in its place, and the commands that would show it.
+
+use super::case::Case;
+use super::finding::Missing;
+use super::remedy::phrase::quote;
+use super::targets::Chosen;
+use super::verdict::{Pinned, Verdict};
+use crate::fabric::Fabric;
+use crate::fact::{Seen, Unread, claims};
+use crate::knowledge::symptoms::question;
+use crate::stack::build::Presence;
+use crate::stack::nodes::Node;
+
+pub(super) fn missing(case: &Case) -> Vec<Missing> {
+    let mut all = case.logs.missing.clone();
+    let is_in_question = case.serial.is_none() && !case.is_about_something_else();
+    if is_in_question {
+        all.extend(which_mpi(case));
+        let fabrics = case.targets.fabrics.iter().chain(&[Fabric::Tcp]);
+        let gaps = fabrics.filter_map(|fabric| case.assessments[fabric].gap.as_ref());
+        all.extend(gaps.map(|gap| Missing { why: sentence(&gap.why), command: gap.command.clone() }));
+        all.extend(usual_route(case));
+        all.extend(unread(case));
+        if case.targets.include_rdma() && !case.stack.nodes.iter().any(Node::shows_ports) {
+            all.extend(question("ports"));
+        }
+    }
+    let has_low_limit = case.faults.iter().any(|fault| fault.obstacle.rule == "memlock-too-low");
+    if has_low_limit && claims!(case.facts, Memlock).all(|(memlock, _)| memlock.seen_in != Seen::Job) {
+        all.extend(question("job-memlock"));
+    }
+    let mut distinct: Vec<Missing> = Vec::new();
+    for missing in all {
+        distinct.extend(distinct.iter().all(|earlier| earlier.command != missing.command).then_some(missing));
+    }
+    distinct
+}
+
+fn sentence(clause: &str) -> String {
+    let (first, rest) = clause.split_at(clause.ceil_char_boundary(1));
+    format!("{}{rest}.", first.to_uppercase())
+}
+
+fn which_mpi(case: &Case) -> Option<Missing> {
+    let mpi = &case.stack.mpi;
+    let Some(identity) = &mpi.identity else {
+        let usual = case.model().program.as_deref().unwrap_or("./your-program");
+        let program = case.program().filter(|path| !path.contains('$')).unwrap_or(usual);
+        let why = "Which MPI the model is linked with. That decides the network; the model's own build does not.";
+        let command =
+            format!("ldd {} | grep -i mpi; mpif90 -show  # or give the doctor the executable", quote(program));
+        return Some(Missing { why: why.to_owned(), command });
+    };
+    let why = format!("Which release of {} this is, and how it was built.", mpi.software.name);
+    identity.version.is_none().then(|| Missing { why, command: mpi.software.describe.clone() })
+}
+
+/// A route that most builds have counts as built, but is worth a look.
+fn usual_route(case: &Case) -> Option<Missing> {
+    let is_counted = |fabric: &&Fabric| matches!(case.verdict(**fabric), Verdict::Ready | Verdict::Relaunch);
+    case.targets.fabrics.iter().filter(is_counted).find_map(|fabric| {
+        let paths = case.stack.paths(*fabric);
+        let (build, part) = paths.first()?.steps.iter().find(|(_, part)| part.presence == Presence::Usual)?;
+        let why = format!(
+            "Whether {} has {}, for {fabric}. Most builds do.",
+            build.title(),
+            part.component.id.replace('/', " ")
+        );
+        Some(Missing { why, command: build.software.describe.clone() })
+    })
+}
+
+fn unread(case: &Case) -> Vec<Missing> {
+    let (mut modules, mut files) = (Vec::new(), Vec::new());
+    for (unread, _) in claims!(case.facts, Unread) {
+        match unread {
+            Unread::Module(name) => modules.push(quote(name)),
+            Unread::SourcedFile(name) | Unread::PlatformFile(name) => files.push(quote(name)),
+            Unread::LauncherOptions(_) => {}
+        }
+    }
+    let ask = |names: Vec<String>, why: &str, command: &str| {
+        (!names.is_empty()).then(|| Missing { why: why.to_owned(), command: format!("{command} {}", names.join(" ")) })
+    };
+    let modules = ask(modules, "What the job's modules set. A module can choose the network.", "module show");
+    modules.into_iter().chain(ask(files, "Files that are referred to, and were not given.", "cat")).collect()
+}
+
+pub(super) fn assumptions(case: &Case) -> Vec<String> {
+    let (stack, mut all) = (&case.stack, Vec::new());
+    if case.serial.is_some() || case.pinned == Pinned::Unknown {
+        return all;
+    }
+    if let Some(identity) = &stack.mpi.identity {
+        if identity.version.is_none() {
+            all.push(format!("{} behaves like release {}", stack.mpi.software.name, stack.mpi.version));
+        }
+        if stack.mpi.configured.is_none() && stack.mpi.parts.iter().all(|part| part.presence != Presence::Shown) {
+            all.push(format!("{} is a default build", stack.mpi.title()));
+        }
+    }
+    if !stack.nodes.iter().any(Node::shows_ports) {
+        all.push("the nodes have the network in question, plain Ethernet and nothing else".to_owned());
+    }
+    if case.targets.chosen == Chosen::ByGuess && !case.is_about_something_else() {
+        all.push("you want Ethernet or RoCE (choose with --target)".to_owned());
+    }
+    all
+}

@@ -1,0 +1,144 @@
+//! What to do, cheapest first.
+
+pub(crate) mod change;
+pub(crate) mod phrase;
+mod rebuild;
+mod relaunch;
+mod swap;
+
+use std::collections::BTreeMap;
+
+use change::{Change, Edits};
+use serde::Serialize;
+
+use super::case::Case;
+use super::finding::{Advice, Cause, RemedyKind, Severity};
+use super::symptoms::{self, Step};
+use super::targets::Chosen;
+use super::verdict::Verdict;
+use crate::fabric::Fabric;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Remedy {
+    pub target: Fabric,
+    pub kind: RemedyKind,
+    pub summary: String,
+    /// What it takes, in time, speed or results.
+    pub cost: Option<String>,
+    #[serde(flatten)]
+    pub edits: Edits,
+    pub commands: Vec<String>,
+    /// The edits, in the syntax of the user's own file.
+    pub lines: Vec<String>,
+    /// The route graph shows that it puts the traffic on the target. Advice for a log's message is only likely.
+    #[serde(skip)]
+    pub is_simulated: bool,
+}
+
+impl Remedy {
+    fn new(target: Fabric, kind: RemedyKind, summary: String) -> Self {
+        Self {
+            target,
+            kind,
+            summary,
+            cost: None,
+            edits: Edits::default(),
+            commands: Vec::new(),
+            lines: Vec::new(),
+            is_simulated: false,
+        }
+    }
+
+    fn changing(self, case: &Case, change: &Change) -> Self {
+        let edits = change.edits(&case.stack);
+        Self { lines: phrase::lines(&edits), edits, ..self }
+    }
+}
+
+pub(super) fn of(case: &Case) -> Vec<Remedy> {
+    let is_firm =
+        |fabric: &Fabric| case.assessments[fabric].obstacles.iter().any(|obstacle| !obstacle.blame.is_empty());
+    let is_wanted = |fabric: &Fabric| match case.targets.chosen {
+        _ if case.serial.is_some() => false,
+        _ if !case.is_about_something_else() => true,
+        Chosen::ByEvidence => is_firm(fabric) && case.cause() != Some(Cause::Harmless),
+        Chosen::ByUser | Chosen::ByGuess => false,
+    };
+    let moves: Vec<Remedy> =
+        case.targets.fabrics.iter().copied().filter(is_wanted).flat_map(|fabric| to_reach(case, fabric)).collect();
+    let mut advised = Vec::new();
+    for step in case.logs.steps.iter().cloned().chain(fault_steps(case)) {
+        match step {
+            Step::Advice(advice) => advised.push(from_advice(case, advice)),
+            Step::MoveTo(fabric) if case.targets.chosen != Chosen::ByUser || fabric == case.targets.first() => {
+                advised.extend(moving(case, fabric))
+            }
+            Step::MoveTo(_) => {}
+        }
+    }
+    // Advice about a network that the user is leaving, or that the graph has outdone, comes after the move.
+    let moves_lead = match case.cause() {
+        None => !case.logs.failed || is_firm(&case.targets.first()),
+        Some(Cause::FabricMismatch) => {
+            case.targets.chosen != Chosen::ByGuess
+                || is_firm(&Fabric::Tcp)
+                || case.verdict(Fabric::Tcp) == Verdict::Rebuild
+        }
+        Some(Cause::RoceConfig | Cause::TcpInterface) => true,
+        Some(Cause::BuildConfig) => !case.stack.mpi.defects.is_empty(),
+        Some(Cause::Memlock | Cause::RdmaResources | Cause::NodeOrLink) => {
+            case.targets.fabrics == [Fabric::Tcp] && case.targets.chosen == Chosen::ByUser
+        }
+        Some(_) => false,
+    };
+    let mut distinct: Vec<Remedy> = Vec::new();
+    for remedy in if moves_lead { [moves, advised] } else { [advised, moves] }.concat() {
+        distinct.extend(distinct.iter().all(|earlier| earlier.summary != remedy.summary).then_some(remedy));
+    }
+    distinct
+}
+
+/// The remedies that a fabric's verdict calls for.
+fn to_reach(case: &Case, fabric: Fabric) -> Vec<Remedy> {
+    let leaves_rdma =
+        fabric == Fabric::Tcp && case.cause() != Some(Cause::TcpInterface) && case.logs.fails_on.contains(&fabric);
+    match case.assessments[&fabric].verdict {
+        Verdict::Ready if !leaves_rdma => Vec::new(),
+        Verdict::Unavailable if case.faults.iter().all(|fault| fault.severity != Severity::Error) => {
+            let summary = format!("Ask which nodes or partition have {fabric}, and run the doctor on one of them.");
+            vec![Remedy::new(fabric, RemedyKind::Admin, summary)]
+        }
+        Verdict::Unknown if !leaves_rdma => Vec::new(),
+        _ => moving(case, fabric),
+    }
+}
+
+/// The remedies that put the job on a fabric, whether or not the graph sees anything in the way.
+fn moving(case: &Case, fabric: Fabric) -> Vec<Remedy> {
+    match case.assessments.get(&fabric).map(|assessment| assessment.verdict) {
+        Some(Verdict::Rebuild) => {
+            swap::remedy(case, fabric).into_iter().chain(rebuild::remedies(case, fabric)).collect()
+        }
+        Some(Verdict::Unavailable) | None => Vec::new(),
+        Some(_) => relaunch::remedies(case, fabric),
+    }
+}
+
+fn fault_steps(case: &Case) -> Vec<Step> {
+    let identity = case.stack.mpi.identity.as_ref();
+    let (family, version) =
+        (identity.map(|mpi| mpi.software.id.as_str()), identity.and_then(|mpi| mpi.version.as_ref()));
+    let faults = case.faults.iter().filter(|fault| fault.severity != Severity::Note).map(|fault| &fault.obstacle);
+    let steps = faults.flat_map(|fault| {
+        let values: BTreeMap<&str, &str> = fault.values.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        symptoms::advise(&fault.definition().advice, values, case.facts, family, version)
+    });
+    steps.collect()
+}
+
+fn from_advice(case: &Case, advice: Advice) -> Remedy {
+    let remedy = Remedy::new(advice.target.unwrap_or(case.targets.first()), advice.kind, advice.summary);
+    let remove = case.stack.settings.iter().filter(|given| advice.unset.contains(&given.name)).cloned().collect();
+    let change = Change { set: advice.env.into_iter().collect(), remove, unset: advice.unset };
+    Remedy { commands: advice.commands, ..remedy }.changing(case, &change)
+}

@@ -1,0 +1,76 @@
+//! Edits as the lines to type, in the user's own shell or suite file.
+
+use regex::regex;
+
+use super::change::{Edits, is_option};
+use crate::fact::{Level, Syntax, Word};
+
+/// One shell word, quoted only where a shell would read more into it.
+pub(crate) fn quote(word: &str) -> String {
+    let is_plain = regex!(r"(?-u)^(~/)?[\w@%+=:,./^-]+$").is_match(word);
+    if is_plain { word.to_owned() } else { shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Into::into) }
+}
+
+/// A word of the user's own command. A plain `$NAME` in it is left for their shell to expand.
+pub(crate) fn as_written(word: &Word) -> String {
+    let has_only_variables = regex!(r"(?-u)^([\w@%+=:,./^-]|\$\w+|\$\{\w+\})+$").is_match(&word.text);
+    let is_theirs = word.unresolved && (has_only_variables || word.origin.text.contains(&word.text));
+    if is_theirs { word.text.clone() } else { quote(&word.text) }
+}
+
+pub(crate) fn export(syntax: Syntax, name: &str, value: &str) -> String {
+    match syntax {
+        Syntax::Sh => format!("export {name}={}", quote(value)),
+        Syntax::Csh => format!("setenv {name} {}", quote(value)),
+        Syntax::Rose => format!("{name}={value}"),
+        Syntax::Cylc => format!("{name} = {value}"),
+    }
+}
+
+/// `None` in a suite file, which can only set variables.
+pub(crate) fn unset(syntax: Syntax, name: &str) -> Option<String> {
+    match syntax {
+        Syntax::Sh => Some(format!("unset {name}")),
+        Syntax::Csh => Some(format!("unsetenv {name}")),
+        Syntax::Rose | Syntax::Cylc => None,
+    }
+}
+
+pub(super) fn lines(edits: &Edits) -> Vec<String> {
+    let mut lines = Vec::new();
+    let is_suite = matches!(edits.syntax, Syntax::Rose | Syntax::Cylc);
+    // Unsetting a variable in the job script reaches neither other nodes' shells nor a parameter file.
+    let is_beyond_unset =
+        |level| matches!(level, Level::Startup | Level::UserFile) || (is_suite && level == Level::Script);
+    for given in edits.dropped.iter().filter(|given| is_beyond_unset(given.level)) {
+        lines.push(format!("# delete {}: {}", given.origin, given.origin.text.trim()));
+    }
+    let is_only_in_file = |name: &String| {
+        let mut own = edits.dropped.iter().filter(|given| given.name == *name).peekable();
+        own.peek().is_some() && own.all(|given| given.level == Level::UserFile)
+    };
+    let cleared = edits.unset.iter().filter(|name| !edits.env.contains_key(*name) && !is_only_in_file(name));
+    lines.extend(cleared.filter_map(|name| unset(edits.syntax, name)));
+    match edits.syntax {
+        Syntax::Rose if !edits.env.is_empty() => lines.push("[env]".to_owned()),
+        Syntax::Cylc if !edits.env.is_empty() => lines.push("[[[environment]]]".to_owned()),
+        _ => {}
+    }
+    lines.extend(edits.env.iter().map(|(name, value)| export(edits.syntax, name, value)));
+    lines.extend(launch_line(edits, is_suite));
+    lines
+}
+
+fn launch_line(edits: &Edits, is_suite: bool) -> Option<String> {
+    let on_line: Vec<&Word> = edits.dropped.iter().flat_map(|given| &given.words).collect();
+    let launch = edits.launch.as_ref().filter(|_| !edits.launcher_args.is_empty() || !on_line.is_empty())?;
+    let is_dropped =
+        |word: &&Word| edits.dropped.iter().filter(|given| is_option(given)).any(|given| given.words.contains(word));
+    let kept = launch.arguments.iter().filter(|word| !is_dropped(word)).map(as_written);
+    let options: Vec<String> = edits.launcher_args.iter().map(|word| quote(word)).chain(kept).collect();
+    let is_rose_launch = is_suite && launch.launcher.origin.text.contains("ROSE_LAUNCHER");
+    Some(match is_rose_launch {
+        true => export(edits.syntax, "ROSE_LAUNCHER_PREOPTS", &options.join(" ")),
+        false => format!("{} {}", as_written(&launch.launcher), options.join(" ")),
+    })
+}

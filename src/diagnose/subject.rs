@@ -1,0 +1,155 @@
+//! The diagnosis of one program, launch line or branch, as reports show it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::alternatives::Alternative;
+use super::case::Case;
+use super::finding::{Cause, Finding, Missing, Severity};
+use super::remedy::{self, Remedy};
+use super::verdict::{Pinned, Verdict};
+use super::{Question, answer, findings, open_questions};
+use crate::fabric::Fabric;
+use crate::fact::{Axis, Library, Origin, claims};
+use crate::input::file_name;
+use crate::stack::build::Presence;
+use crate::stack::routes::Route;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Subject {
+    pub name: String,
+    /// What sets it apart from the report's other subjects.
+    pub branch: Option<String>,
+    pub answer: String,
+    pub mpi: Option<Mpi>,
+    pub pinned_to_ib: Pinned,
+    /// The networks that the remedies are for.
+    pub targets: Vec<Fabric>,
+    pub verdicts: BTreeMap<Fabric, Verdict>,
+    pub cause: Option<Cause>,
+    pub findings: Vec<Finding>,
+    /// As selected on the way to the first target.
+    pub routes: Vec<Route>,
+    pub remedies: Vec<Remedy>,
+    pub missing: Vec<Missing>,
+    pub assumptions: Vec<String>,
+    /// What the user may expect to need a change, and does not.
+    pub unchanged: Option<String>,
+    pub libraries: Vec<Library>,
+    #[serde(skip)]
+    pub is_default: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Mpi {
+    pub family: String,
+    pub version: Option<String>,
+    /// The name and version, in words.
+    pub title: String,
+    pub prefix: Option<String>,
+    #[serde(serialize_with = "super::finding::cite")]
+    pub evidence: Vec<Origin>,
+}
+
+impl Subject {
+    pub(super) fn new(alternative: &Alternative, question: &Question) -> Option<Self> {
+        let case = Case::new(&alternative.facts, question)?;
+        let scopes = &alternative.scopes;
+        let conditions: Vec<&str> =
+            scopes.iter().filter_map(|scope| scope.branch.as_deref()).filter(|branch| !branch.is_empty()).collect();
+        let place = scopes
+            .iter()
+            .rfind(|scope| matches!(scope.axis, Axis::Launch | Axis::Build))
+            .map(|scope| scope.name.clone());
+        Some(Self {
+            name: name(&case),
+            branch: if conditions.is_empty() { place } else { Some(conditions.join(" and ")) },
+            answer: answer::of(&case),
+            mpi: mpi(&case),
+            pinned_to_ib: if case.serial.is_some() { Pinned::No } else { case.pinned },
+            targets: case.targets.fabrics.clone(),
+            verdicts: case.targets.judged().map(|fabric| (fabric, case.verdict(fabric))).collect(),
+            cause: case.cause(),
+            findings: findings::of(&case),
+            routes: routes(&case),
+            remedies: remedy::of(&case),
+            missing: open_questions::missing(&case),
+            assumptions: open_questions::assumptions(&case),
+            unchanged: unchanged(&case),
+            libraries: claims!(case.facts, Library).map(|(library, _)| library.clone()).collect(),
+            is_default: !conditions.is_empty() && scopes.iter().all(|scope| scope.is_default || scope.branch.is_none()),
+        })
+    }
+
+    pub(crate) fn needs_action(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    pub(crate) fn is_unknown(&self) -> bool {
+        self.targets.iter().any(|target| self.verdicts[target] == Verdict::Unknown)
+    }
+
+    pub(super) fn gravity(&self) -> impl Ord + use<> {
+        (self.needs_action(), self.verdicts[&self.targets[0]], self.pinned_to_ib)
+    }
+
+    pub(super) fn has_same_answer(&self, other: &Self) -> bool {
+        let answer = |each: &Self| (each.mpi.as_ref().map(|mpi| mpi.title.clone()), each.pinned_to_ib, each.cause);
+        answer(self) == answer(other) && self.verdicts == other.verdicts
+    }
+
+    /// Takes in what another subject with the same answer adds.
+    pub(super) fn absorb(&mut self, other: Self) {
+        for finding in other.findings {
+            self.findings.extend((!self.findings.iter().any(|own| own.repeats(&finding))).then_some(finding));
+        }
+        self.findings.sort_by_key(|finding| finding.severity);
+        for library in other.libraries {
+            self.libraries.extend(self.libraries.iter().all(|own| own.name != library.name).then_some(library));
+        }
+    }
+}
+
+fn name(case: &Case) -> String {
+    let given = claims!(case.facts, Program).map(|(program, _)| program.path.as_str()).next();
+    let launched = case.program().map(file_name).filter(|name| !name.contains('$'));
+    let cited = case.logs.findings.iter().flat_map(|finding| &finding.evidence).next();
+    let cited = case.stack.launch.map(|(_, origin)| origin).or(cited).or(case.serial);
+    let configured = claims!(case.facts, Model).map(|(_, fact)| &fact.origin).next();
+    let origin = cited
+        .or(configured)
+        .or(case.stack.mpi.identity.as_ref().map(|mpi| mpi.origin))
+        .unwrap_or(&case.facts[0].origin);
+    let file = origin.span.map(|_| origin.path.as_str()).filter(|path| *path != "-");
+    given.or(launched).or(file).unwrap_or("This job").to_owned()
+}
+
+fn mpi(case: &Case) -> Option<Mpi> {
+    if let Some(origin) = case.serial {
+        let (family, title) = ("none".to_owned(), "no MPI".to_owned());
+        return Some(Mpi { family, version: None, title, prefix: None, evidence: vec![origin.clone()] });
+    }
+    let identity = case.stack.mpi.identity.as_ref()?;
+    Some(Mpi {
+        family: identity.software.id.clone(),
+        version: identity.version.as_ref().map(ToString::to_string),
+        title: case.stack.mpi.title(),
+        prefix: identity.prefix.map(str::to_owned),
+        evidence: vec![identity.origin.clone()],
+    })
+}
+
+fn routes(case: &Case) -> Vec<Route> {
+    let stack = &case.stack;
+    let nodes = stack.hardware(case.targets.first());
+    let node = nodes.iter().find(|node| node.has(case.targets.first())).unwrap_or(&nodes[0]);
+    if case.serial.is_some() { Vec::new() } else { stack.tree(&stack.select(&stack.settings, node, Presence::Usual)) }
+}
+
+fn unchanged(case: &Case) -> Option<String> {
+    let (_, fact) = claims!(case.facts, Model).find(|(model, _)| model.uses_mpi)?;
+    let reason =
+        case.model().no_change.as_ref().filter(|_| case.pinned != Pinned::Build && !case.is_about_something_else())?;
+    Some(format!("{} needs no change: {reason}.", file_name(&fact.origin.path)))
+}

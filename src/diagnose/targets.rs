@@ -1,0 +1,52 @@
+//! The networks that remedies are for.
+
+use crate::fabric::Fabric;
+use crate::fact::PortState;
+use crate::stack::nodes::Node;
+
+#[derive(Clone, Debug)]
+pub(super) struct Targets {
+    pub fabrics: Vec<Fabric>,
+    pub chosen: Chosen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Chosen {
+    ByUser,
+    ByEvidence,
+    ByGuess,
+}
+
+impl Targets {
+    pub(super) fn new(asked: Option<Fabric>, nodes: &[Node]) -> Self {
+        let working = nodes.iter().flat_map(|node| {
+            let ports = node.ports.iter().filter(|(port, _)| port.state.is_none_or(|state| state == PortState::Active));
+            ports.map(|(port, _)| node.fabric_of(port))
+        });
+        let working: Vec<Option<Fabric>> = working.collect();
+        // Where nodes have both, the libraries rate InfiniBand above RoCE.
+        let (fabrics, chosen) = match (asked, working.iter().flatten().max()) {
+            (Some(asked), _) => (vec![asked], Chosen::ByUser),
+            (None, Some(&shown)) => (vec![shown], Chosen::ByEvidence),
+            (None, None) if working.is_empty() && nodes.iter().any(Node::shows_ports) => {
+                (vec![Fabric::Tcp], Chosen::ByEvidence)
+            }
+            (None, None) => (vec![Fabric::Tcp, Fabric::Roce], Chosen::ByGuess),
+        };
+        Self { fabrics, chosen }
+    }
+
+    pub(super) fn first(&self) -> Fabric {
+        self.fabrics[0]
+    }
+
+    pub(super) fn include_rdma(&self) -> bool {
+        self.fabrics.iter().any(|fabric| *fabric != Fabric::Tcp)
+    }
+
+    /// These, and the three that every report gives a verdict for.
+    pub(super) fn judged(&self) -> impl Iterator<Item = Fabric> {
+        let always = [Fabric::Tcp, Fabric::Roce, Fabric::Ib];
+        always.into_iter().chain(self.fabrics.iter().copied().filter(move |fabric| !always.contains(fabric)))
+    }
+}

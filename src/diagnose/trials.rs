@@ -1,0 +1,79 @@
+//! Holds a set of settings against every kind of node that a job may meet on its way to one fabric.
+
+use crate::fabric::Fabric;
+use crate::stack::Stack;
+use crate::stack::build::Presence;
+use crate::stack::nodes::Hardware;
+use crate::stack::obstacle::Obstacle;
+use crate::stack::select::{Outcome, Selected, Wire};
+use crate::stack::settings::Settings;
+
+pub(super) struct Trials<'s, 'f> {
+    pub stack: &'s Stack<'f>,
+    pub fabric: Fabric,
+    /// Empty when no node has the fabric.
+    pub hardware: Vec<Hardware>,
+    floors: Vec<Presence>,
+}
+
+impl<'s, 'f> Trials<'s, 'f> {
+    pub(super) fn new(stack: &'s Stack<'f>, fabric: Fabric) -> Self {
+        let mut hardware = stack.hardware(fabric);
+        hardware.retain(|node| node.has(fabric));
+        if fabric == Fabric::Tcp {
+            // What is asked is whether the job would survive the loss of the adapters, so that is tried first.
+            let stripped = hardware.iter().filter(|node| !node.ports.is_empty()).cloned().map(Hardware::plain_ethernet);
+            hardware = stripped.chain(hardware.iter().cloned()).collect();
+        }
+        Self::on(stack, fabric, hardware)
+    }
+
+    pub(super) fn on(stack: &'s Stack<'f>, fabric: Fabric, hardware: Vec<Hardware>) -> Self {
+        // Where TCP is surely built, it must not hang on a component that most builds merely tend to have.
+        let is_sure =
+            fabric == Fabric::Tcp && stack.paths(fabric).first().is_some_and(|path| path.presence >= Presence::Assumed);
+        let floors = [Presence::Usual].into_iter().chain(is_sure.then_some(Presence::Assumed)).collect();
+        Self { stack, fabric, hardware, floors }
+    }
+
+    pub(super) fn run(&self, settings: &Settings) -> impl Iterator<Item = Selected> {
+        let on = move |floor: &'_ Presence| {
+            let floor = *floor;
+            self.hardware.iter().map(move |node| self.stack.select(settings, node, floor))
+        };
+        self.floors.iter().flat_map(on)
+    }
+
+    /// The first trial that does not end on the fabric, by a wire that is `wanted`.
+    pub(super) fn miss(&self, settings: &Settings, wanted: impl Fn(&Wire) -> bool) -> Option<Selected> {
+        self.run(settings).find(
+            |trial| !matches!(&trial.outcome, Outcome::Runs(wire) if wire.fabric == Some(self.fabric) && wanted(wire)),
+        )
+    }
+
+    /// What kept a trial from the fabric.
+    pub(super) fn in_the_way(&self, missed: &Selected) -> Vec<Obstacle> {
+        let mut obstacles = missed.outcome.obstacles().to_vec();
+        if self.fabric != Fabric::Tcp && obstacles.iter().all(|obstacle| obstacle.blame.is_empty()) {
+            obstacles.extend_from_slice(&missed.closed);
+        }
+        obstacles
+    }
+
+    /// Every obstacle, and not only the first: each setting to blame is taken away to show what lies behind it.
+    pub(super) fn obstacles(&self) -> Vec<Obstacle> {
+        let mut settings = self.stack.settings.clone();
+        let mut found: Vec<Obstacle> = Vec::new();
+        while let Some(missed) = self.miss(&settings, |_| true) {
+            let before = settings.0.len();
+            for obstacle in self.in_the_way(&missed) {
+                settings.0.retain(|given| !obstacle.blame.contains(given));
+                found.extend((!found.contains(&obstacle)).then_some(obstacle));
+            }
+            if settings.0.len() == before {
+                break;
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,136 @@
+//! Reads a verdict for each fabric off the route graph.
+
+use serde::Serialize;
+
+use super::trials::Trials;
+use crate::fabric::Fabric;
+use crate::fact::{Fact, Unread, claims};
+use crate::knowledge::software::UNNAMED;
+use crate::stack::Stack;
+use crate::stack::build::Presence;
+use crate::stack::identity::Basis;
+use crate::stack::obstacle::{Gap, Obstacle};
+use crate::stack::select::Outcome;
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Ready,
+    Unknown,
+    Unavailable,
+    Relaunch,
+    Rebuild,
+}
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Pinned {
+    No,
+    Unknown,
+    Launch,
+    Build,
+}
+
+/// A verdict, with what it rests on.
+#[derive(Clone, Debug)]
+pub(super) struct Assessment {
+    pub verdict: Verdict,
+    pub obstacles: Vec<Obstacle>,
+    pub gap: Option<Gap>,
+    /// The job would run, but on another network.
+    pub runs_elsewhere: bool,
+}
+
+impl Assessment {
+    fn plain(verdict: Verdict) -> Self {
+        Self { verdict, obstacles: Vec::new(), gap: None, runs_elsewhere: false }
+    }
+
+    pub(super) fn unknown(gap: Option<Gap>) -> Self {
+        Self { gap, ..Self::plain(Verdict::Unknown) }
+    }
+}
+
+pub(super) fn assess(stack: &Stack, facts: &[&Fact], fabric: Fabric) -> Assessment {
+    if !stack.mpi.defects.is_empty() {
+        return Assessment::plain(Verdict::Rebuild);
+    }
+    let is_unnamed = stack.mpi.software.id == UNNAMED;
+    let paths = stack.paths(fabric);
+    let trials = Trials::new(stack, fabric);
+    match paths.first().map(|path| (path, path.presence)) {
+        None | Some((_, Presence::Absent)) if !is_unnamed => return Assessment::plain(Verdict::Rebuild),
+        _ if trials.hardware.is_empty() => return Assessment::plain(Verdict::Unavailable),
+        Some((path, Presence::Unknown)) if !is_unnamed => return Assessment::unknown(Some(path.gap(fabric))),
+        None | Some((_, Presence::Absent | Presence::Unknown)) => {
+            let obstacles: Vec<Obstacle> =
+                trials.obstacles().into_iter().filter(|each| !each.blame.is_empty()).collect();
+            let is_stopped = fabric == Fabric::Tcp && !obstacles.is_empty();
+            return if is_stopped {
+                Assessment { obstacles, ..Assessment::plain(Verdict::Relaunch) }
+            } else {
+                Assessment::unknown(None)
+            };
+        }
+        Some(_) => {}
+    }
+    let Some(missed) = trials.miss(&stack.settings, |_| true) else {
+        return doubt(&trials, facts).unwrap_or(Assessment::plain(Verdict::Ready));
+    };
+    let mut obstacles = trials.obstacles();
+    let runs_elsewhere = matches!(missed.outcome, Outcome::Runs(_));
+    let otherwise = match missed.outcome {
+        Outcome::Unknown(gap) => return Assessment::unknown(Some(gap)),
+        Outcome::Runs(wire) => {
+            let other = wire.fabric.map_or("IP over InfiniBand".to_owned(), |other| other.to_string());
+            Obstacle::new("other-route-wins").with("other", other)
+        }
+        Outcome::Declines(_) | Outcome::Fails(_) => Obstacle::new("no-route-starts"),
+    };
+    obstacles.extend(obstacles.is_empty().then(|| otherwise.with("fabric", fabric)));
+    Assessment { verdict: Verdict::Relaunch, obstacles, gap: None, runs_elsewhere }
+}
+
+/// What keeps a selection that ends well from being a promise.
+fn doubt(trials: &Trials, facts: &[&Fact]) -> Option<Assessment> {
+    let stack = trials.stack;
+    let options = claims!(facts, Unread).find_map(|(unread, fact)| match unread {
+        Unread::LauncherOptions(word) => Some(Gap {
+            why: format!("{word} ({}) may hold options that choose the network", fact.origin),
+            command: "set -x  # in the job script, to print the launch line as it is run".to_owned(),
+        }),
+        _ => None,
+    });
+    let is_guessed = trials.fabric != Fabric::Tcp
+        && trials.run(&stack.settings).any(|trial| matches!(trial.outcome, Outcome::Runs(wire) if wire.is_guessed));
+    let link = is_guessed.then(|| Gap {
+        why: "whether the adapter's port is InfiniBand or Ethernet".to_owned(),
+        command: "ibv_devinfo | grep -E 'hca_id|state|link_layer'".to_owned(),
+    });
+    // That a transport library is installed, or has settings, does not show that an unnamed MPI uses it.
+    let is_in_use =
+        stack.transports.iter().filter_map(|build| build.identity.as_ref()).any(|named| named.basis >= Basis::Log);
+    let is_unfounded = stack.mpi.software.id == UNNAMED && !is_in_use;
+    let gap = options.or(link);
+    (gap.is_some() || is_unfounded).then(|| Assessment::unknown(gap))
+}
+
+/// `tcp` is the assessment for Ethernet. Also gives the settings that pin.
+pub(super) fn pinned(stack: &Stack, tcp: &Assessment) -> (Pinned, Vec<Obstacle>) {
+    let pins =
+        |obstacles: &[Obstacle]| obstacles.iter().filter(|each| each.definition().pins).cloned().collect::<Vec<_>>();
+    let pins = match tcp.verdict {
+        Verdict::Rebuild => return (Pinned::Build, Vec::new()),
+        Verdict::Unknown => return (Pinned::Unknown, Vec::new()),
+        Verdict::Ready | Verdict::Relaunch => pins(&tcp.obstacles),
+        Verdict::Unavailable => {
+            let stripped = stack.hardware(Fabric::Tcp).into_iter().map(|node| node.plain_ethernet()).collect();
+            pins(&Trials::on(stack, Fabric::Tcp, stripped).obstacles())
+        }
+    };
+    let has_route = stack.paths(Fabric::Tcp).first().is_some_and(|path| path.presence >= Presence::Usual);
+    let unpinned = if has_route { Pinned::No } else { Pinned::Unknown };
+    (if pins.is_empty() { unpinned } else { Pinned::Launch }, pins)
+}

@@ -1,0 +1,18 @@
+//! A diagnosis becomes text. No judgement.
+
+pub(crate) mod page;
+mod routes;
+pub(crate) mod snippet;
+pub(crate) mod text;
+
+use serde::Serialize;
+
+/// The word that JSON uses for a value of an enum.
+pub(crate) fn word(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,59 @@
+//! Text for a terminal. Everything passes through here, so that no input can send it a control character.
+
+use anstyle::Style;
+
+pub(crate) const WIDTH: usize = 100;
+
+#[derive(Default)]
+pub(crate) struct Page(String);
+
+/// Also replaces the marks that reverse the direction of text.
+pub(crate) fn inert(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\t' | '\n' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '?',
+        c if c.is_control() => '?',
+        c => c,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// Options and paths are never broken.
+pub(crate) fn wrap(text: &str, first: &str, rest: &str) -> String {
+    let options = textwrap::Options::new(WIDTH).initial_indent(first).subsequent_indent(rest).break_words(false);
+    let options = options
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&inert(text), options.wrap_algorithm(textwrap::WrapAlgorithm::FirstFit))
+}
+
+impl Page {
+    /// A line that must stay whole, such as a command.
+    pub(crate) fn line(&mut self, text: &str) {
+        self.0.extend([inert(text).trim_end(), "\n"]);
+    }
+
+    pub(crate) fn paragraph(&mut self, text: &str, style: Style) {
+        self.rendered(&format!("{style}{}{style:#}", wrap(text, "", "")));
+    }
+
+    /// A paragraph that hangs under its `marker`.
+    pub(crate) fn item(&mut self, marker: &str, text: &str) {
+        self.rendered(&wrap(text, marker, &" ".repeat(marker.len())));
+    }
+
+    /// Text whose parts are already inert.
+    pub(crate) fn rendered(&mut self, text: &str) {
+        self.0.extend([text, "\n"]);
+    }
+
+    pub(crate) fn gap(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    pub(crate) fn into_text(self) -> String {
+        self.0
+    }
+}

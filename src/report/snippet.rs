@@ -1,0 +1,35 @@
+//! A finding with the lines that show it.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::page::{WIDTH, inert, wrap};
+use crate::diagnose::finding::{Finding, Severity};
+use crate::fact::Origin;
+
+const MOST_QUOTED: usize = 3;
+
+pub(crate) fn render(finding: &Finding) -> String {
+    let (level, label) = match finding.severity {
+        Severity::Error => (Level::ERROR, "error"),
+        Severity::Warning => (Level::WARNING, "warning"),
+        Severity::Note => (Level::NOTE, "note"),
+    };
+    // The renderer indents a title's later lines under its first.
+    let margin = " ".repeat(label.len() + finding.rule.len() + 4);
+    let title = wrap(&finding.message, &margin, &margin).lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let mut group = Group::with_title(level.secondary_title(title).id(finding.rule.as_str()));
+    for origin in finding.evidence.iter().take(MOST_QUOTED) {
+        group = quoting(group, origin);
+    }
+    Renderer::styled().term_width(WIDTH + 20).render(&[group])
+}
+
+fn quoting<'a>(group: Group<'a>, origin: &Origin) -> Group<'a> {
+    let Some(line) = origin.line() else {
+        return group.element(Level::NOTE.no_name().message(inert(&format!("{}: {}", origin.path, origin.text))));
+    };
+    let text = inert(&origin.text);
+    let at = |byte: usize| inert(&origin.text[..origin.text.floor_char_boundary(byte)]).len();
+    let mark = AnnotationKind::Primary.span(at(origin.mark.start)..at(origin.mark.end.max(origin.mark.start)));
+    group.element(Snippet::source(text).line_start(line).path(inert(&origin.path)).annotation(mark))
+}

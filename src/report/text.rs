@@ -1,0 +1,150 @@
+//! The report for a terminal: the answer, then why, then what to type.
+
+use std::fmt;
+
+use anstyle::Style;
+
+use super::page::Page;
+use super::{count, routes, snippet, word};
+use crate::diagnose::Report;
+use crate::diagnose::finding::{Cause, Severity};
+use crate::diagnose::remedy::Remedy;
+use crate::diagnose::subject::Subject;
+use crate::fact::{Library, Loaded};
+use crate::gather::Inputs;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+/// How many of each fit on a screen. `--verbose` shows all.
+const FINDINGS: usize = 5;
+const REMEDIES: usize = 4;
+const QUESTIONS: usize = 3;
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", anstream::adapter::strip_str(&render(self, false)))
+    }
+}
+
+/// With colours, which the stream that prints it strips where they are not wanted.
+pub(crate) fn render(report: &Report, verbose: bool) -> String {
+    let mut text = Text { page: Page::default(), verbose, folded: 0 };
+    report.subjects.iter().for_each(|subject| text.subject(subject));
+    text.footer(&report.inputs);
+    text.page.into_text()
+}
+
+struct Text {
+    page: Page,
+    verbose: bool,
+    folded: usize,
+}
+
+impl Text {
+    fn first<'i, T>(&mut self, items: &'i [T], most: usize) -> &'i [T] {
+        let shown = if self.verbose { items.len() } else { items.len().min(most) };
+        self.folded += items.len() - shown;
+        &items[..shown]
+    }
+
+    fn subject(&mut self, subject: &Subject) {
+        let branch = subject.branch.as_ref().map(|branch| format!(" ({branch})")).unwrap_or_default();
+        self.page.gap();
+        self.page.paragraph(&format!("{}{branch}: {}", subject.name, subject.answer), BOLD);
+        // When the model or a node failed, the routes are beside the point.
+        let is_of_routes = self.verbose
+            || matches!(subject.cause, None | Some(Cause::FabricMismatch | Cause::RoceConfig | Cause::TcpInterface));
+        if is_of_routes {
+            let verdicts = subject.verdicts.iter().map(|(fabric, verdict)| format!("{fabric}: {}", word(verdict)));
+            self.page.gap();
+            self.page.line(&format!("  {}", verdicts.collect::<Vec<_>>().join("    ")));
+        }
+        let errors = subject.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+        for finding in
+            self.first(&subject.findings, errors.clamp(FINDINGS - 2, 2 * FINDINGS).max(FINDINGS.min(errors + 3)))
+        {
+            self.page.gap();
+            self.page.rendered(&snippet::render(finding));
+        }
+        if is_of_routes {
+            self.routes(subject);
+        }
+        self.remedies(subject);
+        self.open_questions(subject);
+        if self.verbose && !subject.libraries.is_empty() {
+            self.page.gap();
+            self.page.paragraph("Libraries:", BOLD);
+            subject.libraries.iter().for_each(|library| self.page.line(&library_line(library)));
+        }
+    }
+
+    fn routes(&mut self, subject: &Subject) {
+        if subject.routes.is_empty() {
+            return;
+        }
+        let title = subject.mpi.as_ref().map_or("An MPI that is not named".to_owned(), |mpi| {
+            let place = mpi.prefix.clone().or(mpi.evidence.first().map(|origin| format!("from {origin}")));
+            format!("{} ({})", mpi.title, place.unwrap_or_default())
+        });
+        self.page.gap();
+        self.page.line(&format!("  {title}, on nodes with {}", subject.targets[0]));
+        routes::draw(&mut self.page, &subject.routes);
+    }
+
+    fn remedies(&mut self, subject: &Subject) {
+        let shown = self.first(&subject.remedies, REMEDIES);
+        if !shown.is_empty() {
+            self.page.gap();
+            self.page.paragraph("What to do:", BOLD);
+        }
+        for (index, remedy) in shown.iter().enumerate() {
+            self.remedy(index + 1, remedy);
+        }
+    }
+
+    fn remedy(&mut self, number: usize, remedy: &Remedy) {
+        self.page.item(&format!("  {number}. "), &remedy.summary);
+        remedy.lines.iter().chain(&remedy.commands).for_each(|line| self.page.line(&format!("       {line}")));
+        remedy.cost.iter().for_each(|cost| self.page.item("     Cost: ", cost));
+    }
+
+    fn open_questions(&mut self, subject: &Subject) {
+        let shown = self.first(&subject.missing, QUESTIONS);
+        if !shown.is_empty() {
+            self.page.gap();
+            self.page.paragraph("Not shown by this evidence:", BOLD);
+        }
+        for missing in shown {
+            self.page.item("  - ", &missing.why);
+            self.page.line(&format!("       {}", missing.command));
+        }
+        let assumed =
+            (!subject.assumptions.is_empty()).then(|| format!("Assumed: {}.", subject.assumptions.join("; ")));
+        let notes: Vec<String> = subject.unchanged.clone().into_iter().chain(assumed).collect();
+        self.page.gap();
+        notes.iter().for_each(|note| self.page.paragraph(note, DIM));
+    }
+
+    fn footer(&mut self, inputs: &Inputs) {
+        let files = (!inputs.read.is_empty()).then(|| count(inputs.read.len(), "file"));
+        let host = inputs.host.as_ref().map(|host| format!("this node ({host}; compute nodes may differ)"));
+        let mut sentences = vec![format!("Read {}.", files.into_iter().chain(host).collect::<Vec<_>>().join(" and "))];
+        if !inputs.unrecognised.is_empty() {
+            let named = if self.verbose { inputs.unrecognised.len() } else { inputs.unrecognised.len().min(3) };
+            let rest = inputs.unrecognised.len() - named;
+            let rest = if rest > 0 { format!(" and {rest} more") } else { String::new() };
+            sentences.push(format!("Found nothing about MPI in {}{rest}.", inputs.unrecognised[..named].join(", ")));
+        }
+        for skipped in self.first(&inputs.skipped, FINDINGS) {
+            self.page.item("Could not read ", &format!("{}: {}", skipped.path, skipped.reason));
+        }
+        sentences.extend((self.folded > 0).then(|| format!("--verbose shows {}.", count(self.folded, "more item"))));
+        self.page.paragraph(&sentences.join(" "), DIM);
+    }
+}
+
+fn library_line(library: &Library) -> String {
+    let how = library.found_by.map(|search| format!(" ({})", word(search))).unwrap_or_default();
+    let plugin = if library.loaded == Loaded::Plugin { ", at run time" } else { "" };
+    format!("  {} => {}{how}{plugin}", library.name, library.path.as_deref().unwrap_or("not found"))
+}
