@@ -2,3 +2,4 @@
 
 mod orphans;
 pub(crate) mod process;
+pub(crate) mod verify;

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use binary::Inspector;
 pub use evidence::Evidence;
 pub(crate) use evidence::{Inputs, Skipped};
 use includes::{Given, Neighbours};

@@ -9,6 +9,7 @@ pub(crate) mod rules;
 pub(crate) mod settings;
 pub(crate) mod software;
 pub(crate) mod symptoms;
+pub(crate) mod verify;
 
 pub(crate) use patterns::{LazyRegex, Patterns};
 use serde::de::DeserializeOwned;

@@ -3,7 +3,7 @@
 pub(crate) mod binary;
 mod branches;
 mod configure;
-mod launch;
+pub(crate) mod launch;
 mod listing;
 pub(crate) mod log;
 mod model;

@@ -1,4 +1,4 @@
-/* The test program of `mpi-doctor verify`. Usage: probe SECONDS [VARIABLE-TO-UNSET...]
+/* The test program of `mpi-doctor verify`. Usage: probe SECONDS [NAME-TO-UNSET | NAME=VALUE]...
  *
  * Rank 0 exchanges messages with the first rank on another node, or else with rank 1. Both print what their own TCP
  * sockets and their node's counters received meanwhile, and judge nothing. Plain C89, for old compilers. */
@@ -236,7 +236,7 @@ int main(int argc, char **argv)
     /* A launcher that is killed cannot end its ranks on other nodes. */
     alarm(argc > 1 ? atoi(argv[1]) : 0);
     for (at = 2; at < argc; at++)
-        unsetenv(argv[at]);
+        strchr(argv[at], '=') ? putenv(argv[at]) : unsetenv(argv[at]);
     gethostname(host, sizeof host - 1);
     say("started %s", host);
 

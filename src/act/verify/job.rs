@@ -1,0 +1,88 @@
+//! The one job that is tried: of each set of alternatives in the evidence, the default or else the first.
+
+use std::path::Path;
+
+use super::environment::Environment;
+use super::line::Line;
+use crate::diagnose::alternatives;
+use crate::fact::{Claim, Fact, Launch, Level, Software, Unread, Witness, claims};
+use crate::gather::Evidence;
+use crate::input::Document;
+use crate::knowledge::software;
+use crate::scan;
+
+pub(super) struct Job {
+    facts: Vec<Fact>,
+}
+
+impl Job {
+    pub(super) fn new(evidence: &Evidence, notes: &mut Vec<String>) -> Self {
+        let all = alternatives::split(&evidence.facts);
+        let Some(first) = all.first() else { return Self { facts: Vec::new() } };
+        if all.len() > 1 {
+            let names: Vec<_> = first.scopes.iter().map(|scope| scope.name.as_str()).collect();
+            notes.push(format!("Of several executables, launch lines or branches, this was tried: {}.", names.join(", ")));
+        }
+        Self { facts: first.facts.iter().map(|&fact| fact.clone().within(None)).collect() }
+    }
+
+    pub(super) fn facts(&self) -> Vec<&Fact> {
+        self.facts.iter().collect()
+    }
+
+    pub(super) fn launch(&self) -> Option<&Launch> {
+        claims!(self.facts(), Launch).next().map(|(launch, _)| launch)
+    }
+
+    /// The MPI that the job's executable loads.
+    pub(super) fn mpi(&self) -> Option<&Software> {
+        mpi_among(&self.facts)
+    }
+
+    /// Takes `program` for the job's executable, if it uses an MPI. What else was said of the build gives way.
+    pub(super) fn adopt(&mut self, program: &Path, environment: &Environment) {
+        let facts = environment.inspect(|inspector| inspector.inspect(program)).unwrap_or_default();
+        if mpi_among(&facts).is_none() {
+            return;
+        }
+        self.facts.retain(|fact| match &fact.claim {
+            Claim::Setting(setting) => !matches!(setting.level, Level::SiteFile | Level::OverrideFile),
+            Claim::Software(_) | Claim::Components(_) | Claim::Configured(_) | Claim::Library(_) | Claim::Program(_) => false,
+            _ => true,
+        });
+        self.facts.extend(facts.into_iter().map(|fact| fact.within(None)));
+    }
+
+    /// Modules and files that the job reads, and that this shell may not have.
+    pub(super) fn unread(&self, environment: &Environment) -> Vec<&str> {
+        let loaded = environment.get("LOADEDMODULES").unwrap_or_default();
+        let is_loaded = |name: &str| loaded.split(':').any(|it| it == name || it.starts_with(&format!("{name}/")));
+        let facts = self.facts();
+        let names = claims!(facts, Unread).filter_map(|(unread, _)| match unread {
+            Unread::Module(name) if !is_loaded(name) => Some(name.as_str()),
+            Unread::SourcedFile(name) => Some(name.as_str()),
+            _ => None,
+        });
+        names.collect()
+    }
+
+    /// The evidence about the job as it was tried: with the probe's launch line, and with what that printed.
+    pub(super) fn as_tried(&self, line: &Line, environment: &Environment, output: &[String]) -> Vec<Fact> {
+        let is_of_launch_line = |fact: &&Fact| match &fact.claim {
+            Claim::Setting(setting) => matches!(setting.level, Level::Flag | Level::Forwarded),
+            Claim::Launch(_) | Claim::Symptom(_) | Claim::InUse(_) | Claim::Unread(_) => true,
+            _ => false,
+        };
+        let mut facts: Vec<Fact> = self.facts.iter().filter(|fact| !is_of_launch_line(fact)).cloned().collect();
+        facts.extend(line.facts(environment));
+        facts.extend(scan::log::scan(&Document::new("the probe's output", None, &output.join("\n"))));
+        facts
+    }
+}
+
+pub(super) fn mpi_among(facts: &[Fact]) -> Option<&Software> {
+    facts.iter().find_map(|fact| match &fact.claim {
+        Claim::Software(found) if found.witness == Witness::Binary && software::by_id(&found.id)?.is_mpi() => Some(found),
+        _ => None,
+    })
+}

@@ -1,0 +1,176 @@
+//! Runs a two-rank probe with the user's MPI and launcher: first as the job would, then with each relaunch remedy.
+
+mod allocation;
+pub(crate) mod attempt;
+mod environment;
+mod error;
+mod job;
+mod line;
+mod records;
+mod runner;
+mod tools;
+mod transport;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use allocation::Allocation;
+use attempt::{Attempt, Outcome};
+use environment::Environment;
+use error::Error;
+use job::Job;
+use line::{Line, Place};
+use runner::Runner;
+use serde::Serialize;
+
+use crate::diagnose;
+use crate::diagnose::finding::{Finding, RemedyKind, Severity};
+use crate::diagnose::remedy::Remedy;
+use crate::fabric::Fabric;
+use crate::fact::Software;
+use crate::gather::Evidence;
+use crate::knowledge::verify;
+
+/// Each costs up to the time limit.
+const MOST_REMEDIES: usize = 4;
+
+pub(crate) struct Request<'a> {
+    pub target: Fabric,
+    /// A launcher and its options, or nothing.
+    pub launch: &'a [String],
+    pub wrapper: Option<&'a str>,
+    pub folder: &'a Path,
+    /// For each process that is started.
+    pub limit: Duration,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Verification {
+    schema_version: u32,
+    pub target: Fabric,
+    pub result: Answer,
+    /// The MPI that the probe loads.
+    pub mpi: Option<String>,
+    pub wrapper: PathBuf,
+    pub allocation: Option<Allocation>,
+    /// The first has the job's own settings. The last is the one that worked, if any did.
+    pub attempts: Vec<Attempt>,
+    /// What is left to do when no attempt worked.
+    pub remedies: Vec<Remedy>,
+    /// How the probe's run differs from the job's.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Answer {
+    Works,
+    /// It runs as it is, but on one node or by a way that was not measured.
+    Unproven,
+    NeedsRemedy,
+    Fails,
+}
+
+/// `progress` is told of each step before it is taken.
+pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&str)) -> Result<Verification, Error> {
+    let mut notes = Vec::new();
+    let mut job = Job::new(evidence, &mut notes);
+    let environment = Environment::of_job(&job.facts(), &mut notes);
+    let launched = job.launch().and_then(|launch| environment.find(&environment.expand(launch.program.as_deref()?)?));
+    if let Some(program) = launched.filter(|_| job.mpi().is_none()) {
+        job.adopt(&program, &environment);
+    }
+    let allocation = Allocation::current();
+    let place = Place { environment: &environment, allocation: allocation.as_ref() };
+    let line = match (request.launch.split_first(), job.launch()) {
+        (Some((launcher, arguments)), _) => Line::typed(launcher, arguments, &place, &mut notes),
+        (None, Some(launch)) => Line::of_job(launch, &place, &mut notes),
+        (None, None) => Line::usual(job.mpi(), &place),
+    }?;
+    let wrapper = tools::wrapper(request.wrapper, job.mpi(), &line.launcher, &environment)?;
+
+    progress(&format!("building the probe with {}", wrapper.display()));
+    let runner = Runner::new(&wrapper, &environment, request)?;
+    let mpi = runner.mpi(&environment);
+    notes.extend(differences(&job, mpi.as_ref(), &environment));
+    if job.mpi().is_none() {
+        job.adopt(&runner.probe, &environment);
+    }
+
+    progress("running it with the job's own settings");
+    let mut attempts = vec![runner.run(&line, &environment, &[])?];
+    let mut remedies = Vec::new();
+    if attempts[0].outcome.is_fault() {
+        let facts = job.as_tried(&line, &environment, &attempts[0].output);
+        let (findings, advice) = diagnose::after_miss(&facts, request.target);
+        attempts[0].findings.extend(findings.into_iter().filter(is_error));
+        remedies = try_remedies(advice, &runner, (&line, &environment), &mut attempts, progress)?;
+    }
+    if attempts[0].outcome == Outcome::SeparateWorlds
+        && let Some(own) = mpi.as_ref().and_then(|mpi| tools::own(&verify::all().launchers, mpi, &environment))
+        && own != line.launcher
+    {
+        notes.push(format!("This MPI's own launcher is {}.", own.display()));
+    }
+    let result = match attempts.iter().position(|attempt| !attempt.outcome.is_fault()) {
+        Some(0) if attempts[0].outcome == Outcome::OnTarget => Answer::Works,
+        Some(0) => Answer::Unproven,
+        Some(_) => Answer::NeedsRemedy,
+        None => Answer::Fails,
+    };
+    let mpi = mpi.as_ref().map(tools::title);
+    Ok(Verification { schema_version: 1, target: request.target, result, mpi, wrapper, allocation, attempts, remedies, notes })
+}
+
+fn is_error(finding: &Finding) -> bool {
+    finding.severity == Severity::Error
+}
+
+/// Stops at the first that works. If none does, gives back those that could not be tried.
+fn try_remedies(
+    remedies: Vec<Remedy>,
+    runner: &Runner,
+    (line, environment): (&Line, &Environment),
+    attempts: &mut Vec<Attempt>,
+    progress: &dyn Fn(&str),
+) -> Result<Vec<Remedy>, Error> {
+    let is_mechanical = |remedy: &Remedy| remedy.kind == RemedyKind::Relaunch && !remedy.lines.is_empty();
+    let (mechanical, left): (Vec<_>, Vec<_>) = remedies.into_iter().partition(is_mechanical);
+    let mut tried = Vec::new();
+    for remedy in mechanical {
+        let edits = &remedy.edits;
+        let mut changed = environment.clone();
+        changed.0.extend(edits.unset.iter().map(|name| (name.clone(), None)));
+        changed.0.extend(edits.env.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
+        let trial = (line.changed(&edits.remove_args, &edits.launcher_args), changed);
+        if tried.contains(&trial) || tried.len() == MOST_REMEDIES {
+            continue;
+        }
+        progress(&format!("running it with remedy {}", attempts.len()));
+        let attempt = runner.run(&trial.0, &trial.1, &edits.dropped)?;
+        let works = !attempt.outcome.is_fault();
+        attempts.push(Attempt { remedy: Some(remedy), ..attempt });
+        if works {
+            return Ok(Vec::new());
+        }
+        tried.push(trial);
+    }
+    Ok(left)
+}
+
+fn differences(job: &Job, probe_mpi: Option<&Software>, environment: &Environment) -> Vec<String> {
+    let mut notes = Vec::new();
+    let placed = |mpi: &Software| format!("{} ({})", tools::title(mpi), mpi.prefix.as_deref().unwrap_or("linked in"));
+    if let Some((model, probe)) = job.mpi().zip(probe_mpi).filter(|(model, probe)| !tools::is_same(model, probe)) {
+        notes.push(format!(
+            "The model uses {}, but the probe {}, so this says little about the model. Name the model's mpicc with --cc.",
+            placed(model),
+            placed(probe)
+        ));
+    }
+    let unread = job.unread(environment);
+    if !unread.is_empty() {
+        notes.push(format!("The job loads {}, which verify does not. Do so in this shell first.", unread.join(", ")));
+    }
+    notes
+}

@@ -1,0 +1,64 @@
+//! The built probe, in a folder that goes when the runner does.
+
+use std::path::{self, Path, PathBuf};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::attempt::Attempt;
+use super::environment::Environment;
+use super::line::Line;
+use super::{Error, Request, job, records, tools};
+use crate::act::process;
+use crate::diagnose::remedy::phrase::quote;
+use crate::fabric::Fabric;
+use crate::fact::{Level, Software};
+use crate::stack::settings::Given;
+
+/// A short limit is meant for the network, and a compiler on a busy login node is slow.
+const LEAST_TIME_TO_BUILD: Duration = Duration::from_secs(120);
+/// After this much more, ranks that the launcher could not end stop by themselves.
+const RANKS_GRACE: Duration = Duration::from_secs(10);
+
+pub(super) struct Runner {
+    pub probe: PathBuf,
+    target: Fabric,
+    limit: Duration,
+    _folder: TempDir,
+}
+
+impl Runner {
+    pub(super) fn new(wrapper: &Path, environment: &Environment, request: &Request) -> Result<Self, Error> {
+        let folder = path::absolute(request.folder).and_then(|parent| TempDir::with_prefix_in(".mpi-doctor-", parent));
+        let folder = folder.map_err(|error| Error::Folder(request.folder.to_owned(), error.kind().into()))?;
+        let probe = tools::build_probe(wrapper, folder.path(), environment, request.limit.max(LEAST_TIME_TO_BUILD))?;
+        Ok(Self { probe, target: request.target, limit: request.limit, _folder: folder })
+    }
+
+    pub(super) fn mpi(&self, environment: &Environment) -> Option<Software> {
+        job::mpi_among(&environment.inspect(|inspector| inspector.inspect(&self.probe)).ok()?).cloned()
+    }
+
+    /// `dropped` are the settings that a remedy takes out of the user's files.
+    pub(super) fn run(&self, line: &Line, environment: &Environment, dropped: &[Given]) -> Result<Attempt, Error> {
+        let mut command = environment.command(&line.launcher);
+        command.args(&line.options).arg(&self.probe).arg((self.limit + RANKS_GRACE).as_secs().to_string());
+        // Other nodes read the user's files as they still are, so each rank undoes these for itself.
+        let is_set_anew = |name: &str| {
+            environment.0.get(name).is_some_and(Option::is_some) || line.sets(name, environment)
+        };
+        for given in dropped.iter().filter(|given| !is_set_anew(&given.name)) {
+            match given.level {
+                Level::Startup | Level::Inherited => command.arg(&given.name),
+                // To Open MPI, an empty variable beats the file and means no value.
+                Level::UserFile => command.arg(format!("{}=", given.name)),
+                _ => continue,
+            };
+        }
+        let run = process::run_until(&mut command, self.limit, records::is_complete);
+        let run = run.map_err(|error| Error::starting(&line.launcher, error))?;
+        let words = environment.as_words().into_iter().chain([line.launcher.display().to_string()]);
+        let words: Vec<_> = words.chain(line.options.iter().cloned()).map(|word| quote(&word)).collect();
+        Ok(Attempt::judge(format!("{} PROBE", words.join(" ")), &run, self.target))
+    }
+}
