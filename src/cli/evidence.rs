@@ -31,6 +31,10 @@ pub(super) struct Sources {
 }
 
 impl Sources {
+    pub(super) fn on_this_host(paths: Vec<PathBuf>) -> Self {
+        Self { paths, host: true, no_host: false }
+    }
+
     /// Fails when nothing that was given could be recognised.
     pub(super) fn gather(&self) -> Result<Evidence, Failure> {
         let host = match (self.host, self.no_host) {

@@ -2,6 +2,7 @@
 
 mod check;
 mod evidence;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ const EXIT_STATUS: &str =
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Verify(verify::Verify),
 }
 
 /// How a command that could do its job ends.
@@ -56,6 +58,7 @@ pub fn main() -> ExitCode {
     }
     let outcome = match cli.command {
         Command::Check(command) => command.run(),
+        Command::Verify(command) => command.run(),
     };
     match outcome {
         Ok(Status::Clean) => ExitCode::SUCCESS,

@@ -9,7 +9,7 @@ use crate::input::file_name;
 /// Independent conditionals multiply. Past this many combinations, a further axis gives only its default.
 const MOST_COMBINATIONS: usize = 256;
 
-pub(super) struct Alternative<'f> {
+pub(crate) struct Alternative<'f> {
     pub scopes: Vec<&'f Scope>,
     pub facts: Vec<&'f Fact>,
 }
@@ -21,7 +21,7 @@ struct Choice<'f> {
     is_serial: bool,
 }
 
-pub(super) fn split(facts: &[Fact]) -> Vec<Alternative<'_>> {
+pub(crate) fn split(facts: &[Fact]) -> Vec<Alternative<'_>> {
     if facts.is_empty() {
         return Vec::new();
     }

@@ -1,11 +1,11 @@
 //! Facts become verdicts, a cause, findings and remedies. No I/O.
 
-mod alternatives;
+pub(crate) mod alternatives;
 mod answer;
 mod case;
 mod faults;
 pub(crate) mod finding;
-mod findings;
+pub(crate) mod findings;
 mod open_questions;
 pub(crate) mod remedy;
 pub(crate) mod subject;
@@ -61,4 +61,16 @@ pub fn diagnose(evidence: &Evidence, question: &Question) -> Report {
 /// One subject for every program, launch line and branch, even where their answers are the same.
 pub(crate) fn each_alternative(facts: &[Fact], question: &Question) -> Vec<Subject> {
     alternatives::split(facts).iter().filter_map(|alternative| Subject::new(alternative, question)).collect()
+}
+
+/// For one alternative that was seen to miss `target`, even if the route graph expects it to get there.
+pub(crate) fn after_miss(facts: &[Fact], target: Fabric) -> (Vec<finding::Finding>, Vec<remedy::Remedy>) {
+    let facts: Vec<&Fact> = facts.iter().collect();
+    let Some(case) = case::Case::new(&facts, &Question::default().target(target)) else { return Default::default() };
+    let mut remedies = remedy::of(&case);
+    let forced = remedy::moving(&case, target);
+    let new: Vec<_> = forced.into_iter().filter(|new| remedies.iter().all(|old| old.summary != new.summary)).collect();
+    remedies.extend(new);
+    remedies.retain(|remedy| remedy.target == target);
+    (findings::of(&case), remedies)
 }

@@ -4,6 +4,7 @@ pub(crate) mod page;
 mod routes;
 pub(crate) mod snippet;
 pub(crate) mod text;
+pub(crate) mod verify;
 
 use serde::Serialize;
 

@@ -60,26 +60,26 @@ pub(crate) fn options<'w>(launcher: &Word, mut arguments: &'w [Word]) -> Vec<&'w
 fn read_option(launcher: &Word, rest: &[Word], facts: &mut Vec<Fact>, stronger: &mut Vec<Fact>) -> Option<usize> {
     let knowledge = launchers::all();
     let word = rest.first()?;
-        let (name, attached) =
-            word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
-        let taken = if let Some(option) = knowledge.option(&launcher.text, name) {
-            setting_option(option, attached, rest, if option.beats_others { stronger } else { facts })
-        } else if name.starts_with('-') {
-            let has_value = attached.is_none() && rest.len() > 2 && knowledge.takes_value(name, is_program(&rest[1]));
-            1 + usize::from(has_value && !rest[1].text.starts_with('-'))
-        } else if word.unresolved && !is_program(word) && rest.get(1).is_some_and(is_option_or_program) {
-            facts.push(Fact::new(Claim::Unread(Unread::LauncherOptions(word.text.clone())), word.origin.clone()));
-            1
-        } else if attached.is_some() && settings::is_relevant(name) {
-            // mpirun_rsh takes its variables as plain words.
-            facts.extend(assignment(&word.text, &rest[..1]));
-            1
-        } else if word.text.parse::<u32>().is_ok() {
-            1
-        } else {
-            return None;
-        };
-Some(taken.min(rest.len()))
+    let (name, attached) =
+        word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
+    let taken = if let Some(option) = knowledge.option(&launcher.text, name) {
+        setting_option(option, attached, rest, if option.beats_others { stronger } else { facts })
+    } else if name.starts_with('-') {
+        let has_value = attached.is_none() && rest.len() > 2 && knowledge.takes_value(name, is_program(&rest[1]));
+        1 + usize::from(has_value && !rest[1].text.starts_with('-'))
+    } else if word.unresolved && !is_program(word) && rest.get(1).is_some_and(is_option_or_program) {
+        facts.push(Fact::new(Claim::Unread(Unread::LauncherOptions(word.text.clone())), word.origin.clone()));
+        1
+    } else if attached.is_some() && settings::is_relevant(name) {
+        // mpirun_rsh takes its variables as plain words.
+        facts.extend(assignment(&word.text, &rest[..1]));
+        1
+    } else if word.text.parse::<u32>().is_ok() {
+        1
+    } else {
+        return None;
+    };
+    Some(taken.min(rest.len()))
 }
 
 fn is_program(word: &Word) -> bool {

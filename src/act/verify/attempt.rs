@@ -8,11 +8,12 @@ use super::records::{self, Rank, Records};
 use super::transport::{self, Protocol, Transport};
 use crate::act::process::Finished;
 use crate::diagnose::finding::{Finding, Severity};
+use crate::diagnose::findings::finding;
 use crate::diagnose::remedy::Remedy;
-use crate::stack::obstacle::Obstacle;
 use crate::fabric::Fabric;
 use crate::fact::Medium;
 use crate::knowledge::devices;
+use crate::stack::obstacle::Obstacle;
 
 /// The first lines of a failure hold its cause.
 const KEPT_LINES: usize = 200;
@@ -87,7 +88,8 @@ impl Attempt {
             }
         }
         // The two nodes may name their devices differently, but each way may also take another fabric.
-        let is_new = |other: &&Transport| here.iter().all(|it| (it.protocol, it.fabric) != (other.protocol, other.fabric));
+        let is_new =
+            |other: &&Transport| here.iter().all(|it| (it.protocol, it.fabric) != (other.protocol, other.fabric));
         self.transports = here.iter().chain(there.iter().filter(is_new)).cloned().collect();
         self.hosts = if shares_node { vec![first.host.clone()] } else { vec![first.host.clone(), second.host.clone()] };
         self.latency_microseconds = Some(measured.latency_seconds * 1e6);
@@ -120,7 +122,7 @@ impl Attempt {
             None => (Outcome::TimedOut, Obstacle::new("verify-timed-out")),
         };
         self.outcome = outcome;
-        self.findings.push(Finding::of(&obstacle.with("stage", stage), Severity::Error));
+        self.findings.push(finding(&obstacle.with("stage", stage), Severity::Error));
     }
 }
 
@@ -128,17 +130,18 @@ fn off_target(stray: &Transport, target: Fabric) -> Finding {
     let falls_back = stray.protocol != Protocol::Rdma && target != Fabric::Tcp;
     let obstacle = if falls_back { Obstacle::new("verify-tcp-fallback") } else { Obstacle::new("verify-other-fabric") };
     let part = if stray.share < 0.9 { format!("{:.0}% of its", stray.share * 100.0) } else { "its".to_owned() };
-    Finding::of(&obstacle.with("part", part).with("transport", stray).with("fabric", target), Severity::Error)
+    finding(&obstacle.with("part", part).with("transport", stray).with("fabric", target), Severity::Error)
 }
 
 fn slow_network(rank: &Rank, transports: &[Transport]) -> Option<Finding> {
     let is_wired = |name: &str| devices::medium(name) != Some(Medium::HostOnly);
     let usable = rank.addresses.iter().filter(|it| it.medium == Some(Medium::Ethernet) && is_wired(&it.interface));
-    let speeds = usable.filter(|it| !it.address.starts_with("fe80:")).filter_map(|it| Some((it.megabits?, &it.interface)));
+    let speeds =
+        usable.filter(|it| !it.address.starts_with("fe80:")).filter_map(|it| Some((it.megabits?, &it.interface)));
     let (best, fastest) = speeds.clone().max()?;
     let is_used = |name: &String| transports.iter().any(|transport| transport.device.as_ref() == Some(name));
     let (speed, used) = speeds.filter(|(speed, name)| *speed < best && is_used(name)).min()?;
     let rated = |name, megabits: u32| format!("{name} ({} Gbit/s)", f64::from(megabits) / 1000.0);
     let obstacle = Obstacle::new("verify-slow-network").with("host", &rank.host);
-    Some(Finding::of(&obstacle.with("used", rated(used, speed)).with("faster", rated(fastest, best)), Severity::Warning))
+    Some(finding(&obstacle.with("used", rated(used, speed)).with("faster", rated(fastest, best)), Severity::Warning))
 }

@@ -25,7 +25,10 @@ impl Environment {
                 Value::Text(text) => Some(text.clone()),
                 Value::Unresolved(text) => match environment.expand(text) {
                     None => {
-                        notes.push(format!("{}={text} ({}) was left out: its value is not known here.", setting.name, fact.origin));
+                        notes.push(format!(
+                            "{}={text} ({}) was left out: its value is not known here.",
+                            setting.name, fact.origin
+                        ));
                         continue;
                     }
                     expanded => expanded,

@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
-    #[error("no MPI compiler wrapper (mpicc) was found. Load the modules that the model was built with, or name it with --cc.")]
+    #[error(
+        "no MPI compiler wrapper (mpicc) was found. Load the modules that the model was built with, or name it with --cc."
+    )]
     NoWrapper,
-    #[error("no MPI launcher (mpiexec, mpirun or srun) was found. Load the job's modules, or name the launcher after `--`.")]
+    #[error(
+        "no MPI launcher (mpiexec, mpirun or srun) was found. Load the job's modules, or name the launcher after `--`."
+    )]
     NoLauncher,
     #[error(
         "srun needs an allocation, and this shell is in none. Get two nodes with `salloc --nodes=2 --time=10` and run \
@@ -20,7 +24,9 @@ pub(crate) enum Error {
     NotALauncher(String),
     #[error("the launcher's option `{0}` lacks its value.")]
     Incomplete(String),
-    #[error("`{0}` starts the programs that a file names, and verify never runs the model. Give a launch line without it after `--`.")]
+    #[error(
+        "`{0}` starts the programs that a file names, and verify never runs the model. Give a launch line without it after `--`."
+    )]
     ProgramFile(String),
     #[error("the job runs under {0}, so the MPI that counts is the container's. Run verify inside the container.")]
     Container(String),

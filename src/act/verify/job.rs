@@ -21,7 +21,10 @@ impl Job {
         let Some(first) = all.first() else { return Self { facts: Vec::new() } };
         if all.len() > 1 {
             let names: Vec<_> = first.scopes.iter().map(|scope| scope.name.as_str()).collect();
-            notes.push(format!("Of several executables, launch lines or branches, this was tried: {}.", names.join(", ")));
+            notes.push(format!(
+                "Of several executables, launch lines or branches, this was tried: {}.",
+                names.join(", ")
+            ));
         }
         Self { facts: first.facts.iter().map(|&fact| fact.clone().within(None)).collect() }
     }
@@ -47,7 +50,11 @@ impl Job {
         }
         self.facts.retain(|fact| match &fact.claim {
             Claim::Setting(setting) => !matches!(setting.level, Level::SiteFile | Level::OverrideFile),
-            Claim::Software(_) | Claim::Components(_) | Claim::Configured(_) | Claim::Library(_) | Claim::Program(_) => false,
+            Claim::Software(_)
+            | Claim::Components(_)
+            | Claim::Configured(_)
+            | Claim::Library(_)
+            | Claim::Program(_) => false,
             _ => true,
         });
         self.facts.extend(facts.into_iter().map(|fact| fact.within(None)));
@@ -82,7 +89,9 @@ impl Job {
 
 pub(super) fn mpi_among(facts: &[Fact]) -> Option<&Software> {
     facts.iter().find_map(|fact| match &fact.claim {
-        Claim::Software(found) if found.witness == Witness::Binary && software::by_id(&found.id)?.is_mpi() => Some(found),
+        Claim::Software(found) if found.witness == Witness::Binary && software::by_id(&found.id)?.is_mpi() => {
+            Some(found)
+        }
         _ => None,
     })
 }

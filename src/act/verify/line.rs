@@ -28,7 +28,12 @@ pub(super) struct Place<'a> {
 
 impl Line {
     /// The words after `--`. Their options are kept as typed.
-    pub(super) fn typed(launcher: &str, arguments: &[String], place: &Place, notes: &mut Vec<String>) -> Result<Self, Error> {
+    pub(super) fn typed(
+        launcher: &str,
+        arguments: &[String],
+        place: &Place,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         if !launchers::all().is_launcher(launcher) {
             return Err(Error::NotALauncher(launcher.to_owned()));
         }
@@ -49,7 +54,8 @@ impl Line {
             return Err(Error::Container(runtime.clone()));
         }
         let known = verify::all();
-        let resolve = |word: &Word| if word.unresolved { place.environment.expand(&word.text) } else { Some(word.text.clone()) };
+        let resolve =
+            |word: &Word| if word.unresolved { place.environment.expand(&word.text) } else { Some(word.text.clone()) };
         let launcher = resolve(&launch.launcher).filter(|launcher| launchers::all().is_launcher(launcher));
         let launcher = launcher.ok_or_else(|| Error::NotFound(launch.launcher.text.clone()))?;
         let mut kept = Vec::new();
@@ -66,7 +72,11 @@ impl Line {
             match option.iter().map(resolve).collect::<Option<Vec<_>>>() {
                 // A variable that stands alone may hold anything, even a program.
                 Some(words) if !option[0].text.starts_with('$') && !lacks_file(&words) => kept.push(words),
-                _ => notes.push(format!("`{}` ({}) was left out: it is not known here.", texts(&option).join(" "), option[0].origin)),
+                _ => notes.push(format!(
+                    "`{}` ({}) was left out: it is not known here.",
+                    texts(&option).join(" "),
+                    option[0].origin
+                )),
             }
         }
         Self::placed(&launcher, kept, place)?.unless_queued()
@@ -89,7 +99,9 @@ impl Line {
         let names_hosts = names().any(|name| known.host_lists.matches(name) || known.host_files.matches(name));
         let has_one_node = !names_hosts && place.allocation.is_none_or(|allocation| allocation.nodes == Some(1));
         let mut words = Vec::new();
-        if let Some(placement) = known.placement(launcher, abi).filter(|_| !names().any(|name| known.rank_counts.matches(name))) {
+        if let Some(placement) =
+            known.placement(launcher, abi).filter(|_| !names().any(|name| known.rank_counts.matches(name)))
+        {
             words.extend_from_slice(&placement.ranks);
             let layout = if has_one_node { &placement.together } else { &placement.spread };
             if !names().any(|name| known.layout.matches(name) || layout.iter().any(|word| word == name)) {
@@ -120,7 +132,9 @@ impl Line {
     }
 
     pub(super) fn sets(&self, name: &str, environment: &Environment) -> bool {
-        self.facts(environment).iter().any(|fact| matches!(&fact.claim, Claim::Setting(setting) if setting.name == name))
+        self.facts(environment)
+            .iter()
+            .any(|fact| matches!(&fact.claim, Claim::Setting(setting) if setting.name == name))
     }
 
     /// `removed` holds options as they stand in the line, each with its values.
@@ -142,7 +156,8 @@ fn options(launcher: &str, arguments: &[Word], place: &Place) -> Result<Vec<Vec<
             return Err(Error::ProgramFile(option[0].text.clone()));
         }
         // An option that is not known may take no value after all, and the word after it be the model.
-        let program = option.iter().skip(1).position(|word| word.text == PROGRAM || may_be_model(word, place.environment));
+        let program =
+            option.iter().skip(1).position(|word| word.text == PROGRAM || may_be_model(word, place.environment));
         let is_unknown = option.len() == 2 && !launchers::all().takes_value(&option[0].text, true);
         if program.is_some() && is_unknown && launchers::all().option(launcher, &option[0].text).is_none() {
             options.push(option[..1].to_vec());
@@ -161,7 +176,8 @@ fn may_be_model(word: &Word, environment: &Environment) -> bool {
     let uses_mpi = |path: PathBuf| {
         environment.inspect(|inspector| inspector.inspect(&path)).is_ok_and(|facts| job::mpi_among(&facts).is_some())
     };
-    environment.find(&Path::new(".").join(&text).to_string_lossy()).is_some() || environment.find(&text).is_some_and(uses_mpi)
+    environment.find(&Path::new(".").join(&text).to_string_lossy()).is_some()
+        || environment.find(&text).is_some_and(uses_mpi)
 }
 
 /// `--ntasks` for `--ntasks=4`, and `-n` for `-n4`.

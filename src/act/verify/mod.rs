@@ -119,7 +119,17 @@ pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&
         None => Answer::Fails,
     };
     let mpi = mpi.as_ref().map(tools::title);
-    Ok(Verification { schema_version: 1, target: request.target, result, mpi, wrapper, allocation, attempts, remedies, notes })
+    Ok(Verification {
+        schema_version: 1,
+        target: request.target,
+        result,
+        mpi,
+        wrapper,
+        allocation,
+        attempts,
+        remedies,
+        notes,
+    })
 }
 
 fn is_error(finding: &Finding) -> bool {

@@ -44,9 +44,8 @@ impl Runner {
         let mut command = environment.command(&line.launcher);
         command.args(&line.options).arg(&self.probe).arg((self.limit + RANKS_GRACE).as_secs().to_string());
         // Other nodes read the user's files as they still are, so each rank undoes these for itself.
-        let is_set_anew = |name: &str| {
-            environment.0.get(name).is_some_and(Option::is_some) || line.sets(name, environment)
-        };
+        let is_set_anew =
+            |name: &str| environment.0.get(name).is_some_and(Option::is_some) || line.sets(name, environment);
         for given in dropped.iter().filter(|given| !is_set_anew(&given.name)) {
             match given.level {
                 Level::Startup | Level::Inherited => command.arg(&given.name),

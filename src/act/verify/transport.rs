@@ -125,7 +125,9 @@ fn adapters(rank: &Rank) -> Vec<Transport> {
         };
         match found.iter_mut().find(|earlier| earlier.device.as_ref() == Some(&device)) {
             Some(earlier) => earlier.share = earlier.share.max(rise * unit),
-            None => found.push(Transport { protocol: Protocol::Rdma, fabric, device: Some(device), share: rise * unit }),
+            None => {
+                found.push(Transport { protocol: Protocol::Rdma, fabric, device: Some(device), share: rise * unit })
+            }
         }
     }
     found

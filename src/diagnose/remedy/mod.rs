@@ -114,7 +114,7 @@ fn to_reach(case: &Case, fabric: Fabric) -> Vec<Remedy> {
 }
 
 /// The remedies that put the job on a fabric, whether or not the graph sees anything in the way.
-fn moving(case: &Case, fabric: Fabric) -> Vec<Remedy> {
+pub(super) fn moving(case: &Case, fabric: Fabric) -> Vec<Remedy> {
     match case.assessments.get(&fabric).map(|assessment| assessment.verdict) {
         Some(Verdict::Rebuild) => {
             swap::remedy(case, fabric).into_iter().chain(rebuild::remedies(case, fabric)).collect()

@@ -36,7 +36,7 @@ pub(crate) fn unset(syntax: Syntax, name: &str) -> Option<String> {
     }
 }
 
-pub(super) fn lines(edits: &Edits) -> Vec<String> {
+pub(crate) fn lines(edits: &Edits) -> Vec<String> {
     let mut lines = Vec::new();
     let is_suite = matches!(edits.syntax, Syntax::Rose | Syntax::Cylc);
     // Unsetting a variable in the job script reaches neither other nodes' shells nor a parameter file.

@@ -1,0 +1,67 @@
+//! `mpi-doctor verify`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::evidence::Sources;
+use super::{Failure, Status, print, print_json, warn};
+use crate::act::verify::{Answer, Request, verify};
+use crate::fabric::Fabric;
+use crate::report;
+
+/// Run a small two-rank job with your MPI and launcher, and measure which network it really uses
+#[derive(Args)]
+pub(super) struct Verify {
+    /// The job's executable and script, for their MPI and settings. Neither is run
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The network that the job should use
+    #[arg(long, value_name = "FABRIC")]
+    target: Fabric,
+    /// The form of the report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The C compiler wrapper that builds the probe [default: the mpicc of the executable's MPI, or else of PATH]
+    #[arg(long, value_name = "WRAPPER")]
+    cc: Option<String>,
+    /// How long each run may take
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = clap::value_parser!(u32).range(1..=86400))]
+    timeout: u32,
+    /// Where the probe is kept while it runs. Every node must see this folder
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    work_dir: PathBuf,
+    /// The launcher and its options [default: the job script's, or else the MPI's own mpiexec]
+    #[arg(last = true, value_name = "LAUNCHER ARGS")]
+    launch: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Verify {
+    pub(super) fn run(self) -> Result<Status, Failure> {
+        let evidence = Sources::on_this_host(self.paths).gather()?;
+
+        for skipped in &evidence.inputs.skipped {
+            warn(&format!("cannot read {}: {}", skipped.path, skipped.reason));
+        }
+        let request = Request {
+            target: self.target,
+            launch: &self.launch,
+            wrapper: self.cc.as_deref(),
+            folder: &self.work_dir,
+            limit: Duration::from_secs(self.timeout.into()),
+        };
+        let verification = verify(&evidence, &request, &warn)?;
+        match self.format {
+            Format::Text => print(&report::verify::render(&verification))?,
+            Format::Json => print_json(&verification)?,
+        }
+        Ok(Status::failing_if(matches!(verification.result, Answer::NeedsRemedy | Answer::Fails)))
+    }
+}

@@ -1,0 +1,115 @@
+//! The report of `verify`: the answer, then each run, then what to change.
+
+use anstyle::Style;
+
+use super::page::Page;
+use super::{count, snippet};
+use crate::act::verify::attempt::{Attempt, Outcome};
+use crate::act::verify::{Answer, Verification};
+use crate::diagnose::remedy::change::Edits;
+use crate::diagnose::remedy::{Remedy, phrase};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const FINDINGS: usize = 3;
+const OUTPUT_LINES: usize = 6;
+
+pub(crate) fn render(verification: &Verification) -> String {
+    let mut page = Page::default();
+    let Some(last) = verification.attempts.last() else { return String::new() };
+    page.paragraph(&answer(verification, last), BOLD);
+    for (number, attempt) in verification.attempts.iter().enumerate() {
+        page.gap();
+        run(&mut page, number, attempt);
+    }
+    page.gap();
+    if let Some(remedy) = last.remedy.as_ref().filter(|_| verification.result == Answer::NeedsRemedy) {
+        page.paragraph("What to change in the job:", BOLD);
+        changes(&mut page, remedy);
+    } else if !verification.remedies.is_empty() {
+        page.paragraph("What is left to try:", BOLD);
+        for (index, remedy) in verification.remedies.iter().enumerate() {
+            page.item(&format!("  {}. ", index + 1), &remedy.summary);
+            remedy.commands.iter().for_each(|line| page.line(&format!("       {line}")));
+        }
+    }
+    page.gap();
+    caveat(verification, last).iter().chain(&verification.notes).for_each(|note| page.item("Note: ", note));
+    page.gap();
+    page.paragraph(&footer(verification), DIM);
+    page.into_text()
+}
+
+fn answer(verification: &Verification, last: &Attempt) -> String {
+    let target = verification.target;
+    let proof = match last.outcome {
+        Outcome::OneNode => format!("runs on one node, which does not show that it would use {target} between nodes"),
+        Outcome::Unmeasured => "runs between two nodes, but no counter shows over which network".to_owned(),
+        _ => format!("runs over {target} between two nodes"),
+    };
+    match (verification.result, verification.attempts.len() - 1) {
+        (Answer::Works | Answer::Unproven, _) => format!("With the job's own settings, MPI {proof}."),
+        (Answer::NeedsRemedy, number) => format!("The job's settings must change. With remedy {number}, MPI {proof}."),
+        (Answer::Fails, 0) => format!("With the job's own settings, MPI does not run over {target}."),
+        (Answer::Fails, _) => {
+            format!("MPI does not run over {target}, with the job's own settings or with other ones.")
+        }
+    }
+}
+
+fn run(page: &mut Page, number: usize, attempt: &Attempt) {
+    page.paragraph(&if number == 0 { "The job's own settings:".to_owned() } else { format!("Remedy {number}:") }, BOLD);
+    page.line(&format!("  {}", attempt.command));
+    if let (Some(latency), Some(rate)) = (attempt.latency_microseconds, attempt.megabytes_per_second) {
+        let share = |share: f64| if share < 0.9 { format!(" ({:.0}%)", share * 100.0) } else { String::new() };
+        let used: Vec<_> = attempt.transports.iter().map(|used| format!("{used}{}", share(used.share))).collect();
+        let hosts = attempt.hosts.join(" and ");
+        page.line(&format!(
+            "  Ranks      {}on {hosts}",
+            if attempt.outcome == Outcome::OneNode { "both " } else { "" }
+        ));
+        page.item("  Transport  ", &if used.is_empty() { "not measured".to_owned() } else { used.join(", ") });
+        page.line(&format!("  Latency    {latency:.1} microseconds"));
+        page.line(&format!("  Bandwidth  {rate:.0} MB/s"));
+    }
+    for finding in attempt.findings.iter().take(FINDINGS) {
+        page.gap();
+        page.rendered(&snippet::render(finding));
+    }
+    // Where the doctor knows the message, its finding has quoted it.
+    if matches!(attempt.outcome, Outcome::Failed | Outcome::TimedOut) && attempt.findings.len() == 1 {
+        let telling = attempt.output.iter().filter(|line| line.contains(char::is_alphanumeric));
+        telling.take(OUTPUT_LINES).for_each(|line| page.line(&format!("  | {line}")));
+    }
+}
+
+/// The remedy's own launch line is the probe's, so its options are given apart.
+fn changes(page: &mut Page, remedy: &Remedy) {
+    let edits = &remedy.edits;
+    page.item("  ", &remedy.summary);
+    phrase::lines(&Edits { launch: None, ..edits.clone() }).iter().for_each(|line| page.line(&format!("    {line}")));
+    if !edits.remove_args.is_empty() {
+        page.line(&format!("    # take out of the launch line: {}", edits.remove_args.join(" ")));
+    }
+    if !edits.launcher_args.is_empty() {
+        let words: Vec<_> = edits.launcher_args.iter().map(|word| phrase::quote(word)).collect();
+        page.line(&format!("    # add to the launch line: {}", words.join(" ")));
+    }
+}
+
+fn caveat(verification: &Verification, last: &Attempt) -> Option<String> {
+    let has_more_nodes = verification.allocation.as_ref().is_some_and(|allocation| allocation.nodes > Some(1));
+    (last.outcome == Outcome::OneNode).then(|| match has_more_nodes {
+        true => "The launcher put both ranks on one of the allocation's nodes. After `--`, give a launch line with one rank on each.",
+        false => "To test the network, run verify in a job with two nodes (`salloc --nodes=2`), or name two hosts after `--`.",
+    }.to_owned())
+}
+
+fn footer(verification: &Verification) -> String {
+    let mpi = verification.mpi.as_ref().map(|mpi| format!(" ({mpi})")).unwrap_or_default();
+    let place = verification.allocation.as_ref().map_or("outside any allocation".to_owned(), |allocation| {
+        let nodes = allocation.nodes.map(|nodes| format!(", which has {}", count(nodes, "node"))).unwrap_or_default();
+        format!("inside job {}{nodes}", allocation.job)
+    });
+    format!("PROBE is a small test program, built with {}{mpi} and run {place}.", verification.wrapper.display())
+}
