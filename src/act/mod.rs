@@ -1,5 +1,6 @@
 //! The only code that starts processes or writes files.
 
+pub(crate) mod fix;
 mod orphans;
 pub(crate) mod process;
 pub(crate) mod verify;

@@ -35,15 +35,18 @@ impl Sources {
         Self { paths, host: true, no_host: false }
     }
 
-    /// Fails when nothing that was given could be recognised.
-    pub(super) fn gather(&self) -> Result<Evidence, Failure> {
-        let host = match (self.host, self.no_host) {
+    pub(super) fn host(&self) -> Host {
+        match (self.host, self.no_host) {
             (true, _) => Host::Read,
             (_, true) => Host::Ignore,
             _ => Host::Auto,
-        };
+        }
+    }
+
+    /// Fails when nothing that was given could be recognised.
+    pub(super) fn gather(&self) -> Result<Evidence, Failure> {
         let progress = progress("Reading");
-        let evidence = gather_showing(&self.paths, host, &progress);
+        let evidence = gather_showing(&self.paths, self.host(), &progress);
         progress.finish_and_clear();
         let inputs = &evidence.inputs;
         if !inputs.read.is_empty() || (self.paths.is_empty() && inputs.host.is_some()) {

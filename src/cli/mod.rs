@@ -2,6 +2,7 @@
 
 mod check;
 mod evidence;
+mod fix;
 mod verify;
 
 use std::io::{self, Write};
@@ -29,6 +30,7 @@ const EXIT_STATUS: &str =
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Fix(fix::Fix),
     Verify(verify::Verify),
 }
 
@@ -58,6 +60,7 @@ pub fn main() -> ExitCode {
     }
     let outcome = match cli.command {
         Command::Check(command) => command.run(),
+        Command::Fix(command) => command.run(),
         Command::Verify(command) => command.run(),
     };
     match outcome {
@@ -76,10 +79,18 @@ fn warn(message: &str) {
     _ = writeln!(io::stderr(), "mpi-doctor: {}", lines.join("\n"));
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
 fn print(text: &str) -> Result<(), Failure> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    write_out(anstream::stdout().lock(), text.as_bytes())
+}
+
+/// Without the stripping of colours, and of whatever looks like them.
+fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
+    write_out(io::stdout().lock(), bytes)
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(format!("cannot write the report: {error}").into())
         }

@@ -12,7 +12,7 @@ pub(crate) mod subject;
 pub(crate) mod symptoms;
 mod targets;
 mod trials;
-mod verdict;
+pub(crate) mod verdict;
 
 use serde::Serialize;
 

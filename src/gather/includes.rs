@@ -14,7 +14,7 @@ use crate::scan::shell::recognise::is_startup_file;
 pub(super) struct Given {
     by_name: BTreeMap<String, Vec<PathBuf>>,
     startup: Vec<PathBuf>,
-    /// The members of an archive, which stand nowhere on disk.
+    /// Drafts and the members of an archive, which stand nowhere on disk.
     members: BTreeMap<PathBuf, Document>,
     /// Absolute paths mean something only on the machine that the files were written for.
     pub on_their_host: bool,
@@ -32,9 +32,15 @@ impl Given {
     }
 
     pub(super) fn of_members(members: Vec<Document>) -> Self {
-        let members: BTreeMap<_, _> = members.into_iter().map(|each| (PathBuf::from(each.name()), each)).collect();
-        let given = Self::new(members.keys().map(PathBuf::as_path), false);
-        Self { members, ..given }
+        Self::new(members.iter().map(|member| Path::new(member.name())), false).holding(members)
+    }
+
+    pub(super) fn holding(self, documents: Vec<Document>) -> Self {
+        Self { members: documents.into_iter().map(|each| (PathBuf::from(each.name()), each)).collect(), ..self }
+    }
+
+    pub(super) fn held(&self, path: &Path) -> Option<&Document> {
+        self.members.get(path).or_else(|| self.members.get(path.strip_prefix(".").ok()?))
     }
 
     pub(super) fn members(&self) -> impl Iterator<Item = &Document> {
@@ -86,7 +92,7 @@ impl<'a> Neighbours<'a> {
 
     fn open(&self, path: PathBuf) -> Option<&'a Document> {
         *self.opened.borrow_mut().entry(path).or_insert_with_key(|path| {
-            self.given.members.get(path).or_else(|| match input::open(path) {
+            self.given.held(path).or_else(|| match input::open(path) {
                 Ok(Input::Text(document)) => Some(&*self.arena.alloc(document)),
                 _ => None,
             })

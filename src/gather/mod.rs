@@ -41,9 +41,18 @@ pub fn gather(paths: &[PathBuf], host: Host) -> Evidence {
 }
 
 pub(crate) fn gather_showing(paths: &[PathBuf], host: Host, progress: &ProgressBar) -> Evidence {
+    gather_with(paths, host, Vec::new(), progress)
+}
+
+/// As if each of `drafts` had been saved over the file of its name.
+pub(crate) fn gather_drafts(paths: &[PathBuf], host: Host, drafts: Vec<Document>) -> Evidence {
+    gather_with(paths, host, drafts, &ProgressBar::hidden())
+}
+
+fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &ProgressBar) -> Evidence {
     let entries = input::walk(paths, binary::is_installation);
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
-    let given = Given::new(entries.iter().filter_map(Entry::file), reads_host);
+    let given = Given::new(entries.iter().filter_map(Entry::file), reads_host).holding(drafts);
     progress.set_length(entries.len() as u64);
     let readings: Vec<Reading> = progress.wrap_iter(entries.iter()).flat_map(|entry| read(entry, &given)).collect();
 
@@ -85,7 +94,10 @@ enum Content {
 
 /// An archive gives one reading for each of its members.
 fn read(entry: &Entry, given: &Given) -> Vec<Reading> {
-    read_input(&entry.name(), entry.open(), given)
+    match entry.file().and_then(|path| given.held(path)) {
+        Some(draft) => vec![read_document(draft, given)],
+        None => read_input(&entry.name(), entry.open(), given),
+    }
 }
 
 fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Reading> {

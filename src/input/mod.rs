@@ -22,6 +22,9 @@ pub(crate) use walk::{Entry, walk};
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
 
+/// In the name of a file that `fix` has set aside. In a folder, such a file is no evidence.
+pub(crate) const BACKUP_MARK: &str = ".mpi-doctor-backup";
+
 /// A job prints its settings and listings at the start of its log.
 const OPENING_BYTES: usize = 256 << 10;
 

@@ -82,5 +82,6 @@ pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -
 }
 
 fn is_history(entry: &DirEntry) -> bool {
-    entry.depth() > 0 && matches!(entry.file_name().to_str(), Some(".git" | ".svn" | ".hg"))
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() > 0 && (matches!(&*name, ".git" | ".svn" | ".hg") || name.contains(super::BACKUP_MARK))
 }

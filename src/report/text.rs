@@ -93,12 +93,16 @@ impl Text {
 
     fn remedies(&mut self, subject: &Subject) {
         let shown = self.first(&subject.remedies, REMEDIES);
-        if !shown.is_empty() {
+        // Moves to two networks are alternatives, and not steps of one list.
+        let has_choice = shown.iter().all(|remedy| remedy.cost.is_some())
+            && shown.iter().any(|remedy| remedy.target != shown[0].target);
+        for group in shown.chunk_by(|one, next| !has_choice || one.target == next.target) {
             self.page.gap();
-            self.page.paragraph("What to do:", BOLD);
-        }
-        for (index, remedy) in shown.iter().enumerate() {
-            self.remedy(index + 1, remedy);
+            self.page.paragraph(
+                &if has_choice { format!("To run over {}:", group[0].target) } else { "What to do:".to_owned() },
+                BOLD,
+            );
+            group.iter().enumerate().for_each(|(index, remedy)| self.remedy(index + 1, remedy));
         }
     }
 

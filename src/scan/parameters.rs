@@ -5,6 +5,12 @@ use regex::regex;
 use crate::fact::{Claim, Fact, Level, Mention, Role, Setting};
 use crate::input::{Document, Excerpt};
 
+pub(crate) const OPEN_MPI_PREFIX: &str = "OMPI_MCA_";
+
+pub(crate) fn is_parameter_file(document: &Document) -> bool {
+    scan(document).is_some()
+}
+
 /// `None` when the document is no parameter file.
 pub(crate) fn scan(document: &Document) -> Option<Vec<Fact>> {
     let name = document.file_name();
@@ -39,7 +45,7 @@ pub(crate) fn read_mca(text: Excerpt, file: &str) -> Vec<Fact> {
         name if name.starts_with("mca-params") => Level::UserFile,
         _ => Level::SiteFile,
     };
-    settings(text, "OMPI_MCA_", level)
+    settings(text, OPEN_MPI_PREFIX, level)
 }
 
 fn settings(text: Excerpt, prefix: &str, level: Level) -> Vec<Fact> {

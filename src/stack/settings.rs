@@ -88,9 +88,9 @@ impl<'s> Resolver<'s> {
     fn exact(self, name: &str, side: Side) -> Option<&'s Given> {
         let at = |level: Level| self.settings.iter().filter(move |given| given.level == level && given.name == name);
         // The launcher reads its own variables before it hands any on.
-        let is_launcher_s = self.mpi.channel.iter().any(|channel| channel.include == name);
-        let mut forwarded = at(Level::Forwarded)
-            .filter(|given| given.value != Value::PassedOn && side != Side::Launcher && !is_launcher_s);
+        let channel = self.mpi.channel.iter().find(|channel| channel.include == name);
+        let counts = channel.map_or(side != Side::Launcher, |channel| channel.reads_rank_options);
+        let mut forwarded = at(Level::Forwarded).filter(|given| given.value != Value::PassedOn && counts);
         let forwarded = if self.repeats(Level::Forwarded, name) == Some(Repeated::FirstWins) {
             forwarded.next()
         } else {

@@ -33,6 +33,9 @@ pub(crate) struct Remedy {
     /// The route graph shows that it puts the traffic on the target. Advice for a log's message is only likely.
     #[serde(skip)]
     pub is_simulated: bool,
+    /// It is a relaunch that the route graph calls for, even if a name in it must be looked up.
+    #[serde(skip)]
+    pub is_from_graph: bool,
 }
 
 impl Remedy {
@@ -46,6 +49,7 @@ impl Remedy {
             commands: Vec::new(),
             lines: Vec::new(),
             is_simulated: false,
+            is_from_graph: false,
         }
     }
 

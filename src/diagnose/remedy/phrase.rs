@@ -11,11 +11,15 @@ pub(crate) fn quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { shlex::try_quote(word).map_or_else(|_| "''".to_owned(), Into::into) }
 }
 
-/// A word of the user's own command. A plain `$NAME` in it is left for their shell to expand.
+/// A word of the user's own command. What the doctor could not resolve is left for their shell to expand.
 pub(crate) fn as_written(word: &Word) -> String {
     let has_only_variables = regex!(r"(?-u)^([\w@%+=:,./^-]|\$\w+|\$\{\w+\})+$").is_match(&word.text);
-    let is_theirs = word.unresolved && (has_only_variables || word.origin.text.contains(&word.text));
-    if is_theirs { word.text.clone() } else { quote(&word.text) }
+    let source = &word.origin.text[word.origin.mark.clone()];
+    match word.unresolved {
+        true if has_only_variables => word.text.clone(),
+        true if source.contains(['$', '`', '{']) && shlex::split(source).is_some() => source.to_owned(),
+        _ => quote(&word.text),
+    }
 }
 
 pub(crate) fn export(syntax: Syntax, name: &str, value: &str) -> String {

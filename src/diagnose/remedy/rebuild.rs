@@ -80,18 +80,26 @@ fn library(build: &Build, recipe: &Rebuild, fabric: Fabric) -> Remedy {
     };
     for (word, new) in amended.iter().filter(is_changed) {
         let place = if is_on_line(word) { String::new() } else { format!(" in {}", word.origin) };
+        let items = |text: &str| {
+            text.split_once('=').map_or(Vec::new(), |(_, list)| list.split(',').map(str::to_owned).collect())
+        };
+        let is_list = split_option(&word.text)
+            .and_then(|(name, _)| option_for(build.software, &name))
+            .is_some_and(|option| option.form == OptionForm::Removes);
         changes.push(match new {
-            Some(new) => format!("write {new} for {}{place}", word.text),
+            Some(new) if is_list => {
+                let gone: Vec<String> =
+                    items(&word.text).into_iter().filter(|item| !items(new).contains(item)).collect();
+                format!("take {} out of {}{place}", gone.join(" and "), word.text.split('=').next().unwrap_or_default())
+            }
+            Some(new) => format!("change {} to {new}{place}", word.text),
             None => format!("leave out {}{place}", word.text),
         });
     }
     if changes.is_empty() {
         changes.push(format!("keep {} out of --enable-mca-no-build", recipe.restores.join(", ").replace('/', "-")));
     }
-    let what = recipe
-        .upgrade
-        .as_ref()
-        .map_or(format!("Rebuild {}", build.title()), |newer| format!("Build {newer}, in a prefix of its own,"));
+    let what = recipe.upgrade.as_ref().map_or(format!("Rebuild {}", build.title()), |newer| format!("Build {newer}"));
     let after = (!build.software.is_mpi()).then_some("Neither the MPI nor the model needs recompiling.");
     let sentences =
         [Some(format!("{what} for {fabric}: {}.", changes.join("; "))), recipe.note.clone(), after.map(str::to_owned)];
@@ -121,6 +129,9 @@ fn is_platform_line(word: &Word) -> bool {
 fn amend(build: &Build, recipe: &Rebuild, word: &Word) -> Option<String> {
     let unchanged = Some(word.text.clone());
     let Some((name, value)) = split_option(&word.text) else { return unchanged };
+    if name == "prefix" && recipe.upgrade.is_some() {
+        return Some("--prefix=NEW_PREFIX".to_owned());
+    }
     let Some(option) = option_for(build.software, &name) else { return unchanged };
     let wanted = recipe.options.iter().find(|wanted| split_option(wanted).is_some_and(|(own, _)| own == name));
     match (option.form, wanted) {

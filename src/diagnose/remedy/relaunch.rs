@@ -209,7 +209,7 @@ fn describe(case: &Case, trials: &Trials, plan: &Plan) -> Remedy {
         _ => "Minutes. If a port is down, the job stops instead of falling back to TCP.",
     };
     let remedy = Remedy::new(fabric, RemedyKind::Relaunch, sentences.join(" "));
-    Remedy { cost: Some(cost.to_owned()), is_simulated: plan.to_look_up.is_empty(), ..remedy }
+    Remedy { cost: Some(cost.to_owned()), is_simulated: plan.to_look_up.is_empty(), is_from_graph: true, ..remedy }
         .changing(case, &plan.change)
 }
 

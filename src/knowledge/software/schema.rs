@@ -349,6 +349,9 @@ pub(crate) struct Channel {
     pub flag: Option<String>,
     #[serde(default)]
     pub flag_only: bool,
+    /// The launcher also obeys it where an option gives it to the ranks, as `-genv` does.
+    #[serde(default)]
+    pub reads_rank_options: bool,
 }
 
 #[derive(Debug, Deserialize)]
