@@ -59,6 +59,8 @@ pub(crate) enum Claim {
     Setting(Setting),
     Launch(Launch),
     Unread(Unread),
+    /// The language of a file that sets variables and launches nothing, if it is not sh.
+    Syntax(Syntax),
 
     Port(Port),
     Gid(Gid),

@@ -27,7 +27,9 @@ pub(crate) fn scan(before: &[Word], line: &[Word], scheduler: Option<Scheduler>,
     let is_wrapped = rest.first().is_some_and(|word| knowledge.is_prefix(&word.text));
     let wrapped = || rest.iter().skip(1).rfind(|word| is_program(word) && !word.text.ends_with(".sif"));
     let program = is_wrapped.then(wrapped).flatten().or(rest.first()).map(|word| word.text.clone());
-    let starts_nothing = program.is_none() && arguments.iter().all(|word| knowledge.is_query(&word.text));
+    // Rose adds the program to the line itself.
+    let is_rose_s = matches!(syntax, Syntax::Rose | Syntax::Cylc) && arguments.is_empty();
+    let starts_nothing = !is_rose_s && program.is_none() && arguments.iter().all(|word| knowledge.is_query(&word.text));
     if starts_nothing || program.as_deref().is_some_and(|program| knowledge.is_plain_command(program)) {
         return None;
     }

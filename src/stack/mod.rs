@@ -19,7 +19,7 @@ use obstacle::Obstacle;
 use settings::{Resolver, Settings};
 
 use crate::fabric::Fabric;
-use crate::fact::{Fact, Launch, Origin, claims};
+use crate::fact::{Fact, Launch, Origin, Syntax, claims};
 use crate::knowledge::software::{self, Component, Software};
 use crate::version::Version;
 
@@ -31,6 +31,7 @@ pub(crate) struct Stack<'f> {
     pub settings: Settings,
     pub nodes: Vec<Node<'f>>,
     pub launch: Option<(&'f Launch, &'f Origin)>,
+    pub syntax: Syntax,
 }
 
 impl<'f> Stack<'f> {
@@ -92,7 +93,9 @@ impl<'f> Stack<'f> {
             transports.push(build);
         }
         let launch = claims!(facts, Launch).next().map(|(launch, fact)| (launch, &fact.origin));
-        Self { mpi, transports, settings, nodes: nodes::nodes(facts), launch }
+        let syntax =
+            launch.map(|(launch, _)| launch.syntax).or(claims!(facts, Syntax).map(|(syntax, _)| *syntax).next());
+        Self { mpi, transports, settings, nodes: nodes::nodes(facts), launch, syntax: syntax.unwrap_or_default() }
     }
 
     fn anachronisms(&self) -> usize {

@@ -68,7 +68,7 @@ fn drop_setting<'e>(given: &'e Given, edits: &Edits, left: &mut Left<'e>, drafts
         && (keyword.is_some() || regex!(r"(^|[;&|)]|\bthen|\belse)\s*$").is_match(&place.before));
     match (new.map(|at| left.env.remove(at)), unset(syntax, &given.name)) {
         (Some((name, value)), _) => {
-            draft.replace(place.span, export(syntax, name, value).trim_start_matches("export "))
+            draft.replace(place.span.clone(), export(syntax, name, value).trim_start_matches("export "))
         }
         (None, _) if is_parameter && !is_parameter_file(&draft.document()) => {
             return Err(format!("the script writes {given} into a parameter file"));
@@ -81,6 +81,11 @@ fn drop_setting<'e>(given: &'e Given, edits: &Edits, left: &mut Left<'e>, drafts
         }
         (None, _) if place.before.contains("export ") => draft.remove_word(&place),
         (None, _) => return Err(format!("{} sets {} in a way that cannot be taken apart", given.origin, given.name)),
+    }
+    if is_entry && edits.launch.is_none() {
+        left.env.drain(..).for_each(|(name, value)| {
+            draft.insert_line(place.line.start, &format!("{}{}", place.before, export(syntax, name, value)))
+        });
     }
     Ok(())
 }

@@ -55,9 +55,7 @@ impl Change {
 
     pub(super) fn edits(&self, stack: &Stack) -> Edits {
         let launch = stack.launch.map(|(launch, _)| launch.clone());
-        let is_csh = stack.settings.iter().any(|given| given.origin.text.trim_start().starts_with("setenv"));
-        let syntax = launch.as_ref().map_or(if is_csh { Syntax::Csh } else { Syntax::Sh }, |launch| launch.syntax);
-        let mut edits = Edits { unset: self.unset.clone(), launch, syntax, ..Edits::default() };
+        let mut edits = Edits { unset: self.unset.clone(), launch, syntax: stack.syntax, ..Edits::default() };
         for (name, value) in &self.set {
             match as_option(stack, name, value) {
                 Some((_, words)) => edits.launcher_args.extend(words),

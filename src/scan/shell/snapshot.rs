@@ -2,7 +2,7 @@
 
 use super::interpreter::Interpreter;
 use super::variables::{Certainty, Field};
-use crate::fact::{Axis, Claim, Fact, Level, Mention, Role, Scope, Setting, Unread, Value, Word};
+use crate::fact::{Axis, Claim, Fact, Level, Mention, Role, Scope, Setting, Syntax, Unread, Value, Word};
 use crate::knowledge::settings;
 use crate::scan::launch;
 
@@ -33,6 +33,9 @@ impl<'a> Interpreter<'a, '_> {
     pub(crate) fn finish(mut self, level: Level) -> Vec<Fact> {
         if self.facts.iter().all(|fact| fact.scope.is_none()) {
             let remaining = self.in_force(level);
+            let setting =
+                remaining.iter().find(|fact| matches!(fact.claim, Claim::Setting(_)) && self.syntax != Syntax::Sh);
+            self.facts.extend(setting.map(|setting| Fact::new(Claim::Syntax(self.syntax), setting.origin.clone())));
             self.facts.extend(remaining);
         }
         self.facts

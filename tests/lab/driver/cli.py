@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import commands, table
 from .describe import describe
+from .fixes import fix_and_run
 from .stacks import LAB, NAMES, LabError, Stack
 
 
@@ -71,6 +72,8 @@ def _parser() -> ArgumentParser:
     differential.add_argument(
         "--table", type=Path, help="score these recorded draws instead"
     )
+    fix = add("fix", "let fix edit the failing rows, then check and run them", measured, judged)
+    fix.add_argument("--run-every", type=int, default=1, metavar="N", help="run only every Nth")
     add("slice", "install, then replay and score a few rows of each stack", judged)
     add("all", "install, replay, advice on both targets, differential", drawn, judged)
     return parser
@@ -110,6 +113,8 @@ def _holds(args: Namespace) -> bool:
                 return commands.differential(table.read(args.table), options)
             rows = commands.draw(args.seed, args.count, None, args.logs)
             return commands.differential(rows, options)
+        case "fix":
+            return fix_and_run(_options(args).doctor, _measured(args), args.run_every)
         case "slice":
             return commands.quick_slice(_options(args))
         case _:

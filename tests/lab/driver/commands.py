@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import hosts, score, table
 from .draw import draws
+from .fixes import fix_and_run
 from .stacks import LAB, NAMES, RECORDED, LabError
 from .table import Row
 
@@ -84,13 +85,13 @@ def quick_slice(options: Options) -> bool:
         line: rows[line] for lines in groups.values() for line in (lines[0], lines[-1])
     }
     return all(
-        [replay(chosen, "tcp", options.logs), _judge(chosen, "tcp", options, 100, 100)]
+        [replay(chosen, "tcp", options.logs), _judge(chosen, "tcp", options, 100, 100), fix_and_run(options.doctor, chosen, 2)]
     )
 
 
 def everything(seed: int, count: int, options: Options) -> bool:
     install(NAMES)
-    held = []
+    held = [fix_and_run(options.doctor, numbered(table.read(truth("tcp"))), 1)]
     for target in TRUTH_VERDICTS:
         rows = numbered(table.read(truth(target)))
         held += [replay(rows, target, options.logs), advice(rows, target, options)]

@@ -11,16 +11,34 @@ from .stacks import RECORDED, LabError, Stack
 
 def diagnose(doctor: Path, job: Job, target: str) -> Json:
     """The first subject of the report on the job's files, its executable and a node listing."""
-    files = {**job.files(), "node.txt": _node_listing(job, target)}
-    command = [str(doctor), "check", *files, str(Stack.load(job.stack).ring)]
-    command += ["--no-host", "--target", target, "--format", "json"]
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in files.items():
-            Path(folder, name).parent.mkdir(exist_ok=True)
-            Path(folder, name).write_text(text)
-        run = subprocess.run(
-            command, cwd=folder, capture_output=True, text=True, timeout=60, check=False
-        )
+        write_files(Path(folder), job, target)
+        return check(doctor, Path(folder), job, target)
+
+
+def write_files(folder: Path, job: Job, target: str) -> None:
+    for name, text in {**job.files(), "node.txt": _node_listing(job, target)}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def ask(
+    doctor: Path, folder: Path, job: Job, target: str, *command: str
+) -> subprocess.CompletedProcess[str]:
+    """Runs a subcommand on the files in the folder and on the job's executable."""
+    paths = [".", str(Stack.load(job.stack).ring)]
+    return subprocess.run(
+        [str(doctor), *command, *paths, "--no-host", "--target", target],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+
+
+def check(doctor: Path, folder: Path, job: Job, target: str) -> Json:
+    run = ask(doctor, folder, job, target, "check", "--format", "json")
     if run.returncode not in (0, 1):
         raise LabError(
             f"the doctor exited with {run.returncode} on {job}:\n{run.stderr}"

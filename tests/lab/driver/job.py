@@ -70,7 +70,9 @@ def _words(cell: str) -> tuple[str, ...]:
 
 
 def _name(word: str) -> str:
-    return word.removeprefix(EVERY_NODE).removeprefix(PARAMETER_FILE).partition("=")[0]
+    """The variable that a word sets, which is how a remedy names it."""
+    variable = word.removeprefix(EVERY_NODE).replace(PARAMETER_FILE, "OMPI_MCA_", 1)
+    return variable.partition("=")[0]
 
 
 def _export(word: str) -> str:
