@@ -16,6 +16,7 @@ mod diagnose;
 mod fabric;
 mod fact;
 mod gather;
+mod hostlist;
 mod input;
 mod knowledge;
 mod report;

@@ -4,6 +4,7 @@ mod build;
 mod job;
 mod node;
 mod origin;
+mod survey;
 mod symptom;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ pub(crate) use build::*;
 pub(crate) use job::*;
 pub(crate) use node::*;
 pub(crate) use origin::*;
+pub(crate) use survey::*;
 pub(crate) use symptom::*;
 
 /// One claim, with where it was read and what it applies to.

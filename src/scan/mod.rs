@@ -8,8 +8,10 @@ mod listing;
 pub(crate) mod log;
 mod model;
 pub(crate) mod parameters;
+pub(crate) mod probe;
 pub(crate) mod shell;
 mod suite;
+pub(crate) mod sysfs;
 
 use crate::fact::Fact;
 use crate::input::{Document, paste};
@@ -50,6 +52,7 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
 pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
     let sections = paste::sections(document);
     let mut facts = listing::scan(&sections);
+    facts.extend(probe::scan(document)?);
     facts.extend(model::scan_fragments(&sections));
     facts.extend(shell::pasted::scan(document, &sections, includes)?);
     facts.extend(configure::text::scan(document, &|name| includes.sourced(document, name)));

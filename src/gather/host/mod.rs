@@ -1,18 +1,17 @@
 //! The machine that the doctor runs on, read without root and without starting a process.
 
-mod network;
-mod rdma;
-
 use std::fs;
 use std::path::Path;
 
+use if_addrs::IfAddr;
 use rustix::process::{Resource, getrlimit};
 
 use super::Evidence;
-use super::binary::layout::document;
+use super::binary::layout::{document, names_in};
 use crate::fact::{Claim, Fact, Level, Limit, Memlock, Mention, Origin, Role, Seen, Setting};
 use crate::knowledge::settings;
 use crate::scan::parameters;
+use crate::scan::sysfs::{self, CLASSES, Tree};
 
 const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"];
 const ENVIRONMENT: &str = "this shell's environment";
@@ -30,9 +29,7 @@ pub(super) fn add_to(evidence: &mut Evidence) {
 
 /// This machine's devices and limits.
 pub(crate) fn node() -> Vec<Fact> {
-    let classes = Path::new("/sys/class");
-    let mut facts = rdma::read(classes);
-    facts.extend(network::read(classes, network::addresses().as_deref()));
+    let mut facts = sysfs::read(&Mounted, addresses().as_deref());
     facts.push(memlock());
     facts
 }
@@ -72,18 +69,27 @@ fn user_parameters() -> Vec<Fact> {
     file.map(|file| parameters::read(&file, "OMPI_MCA_", Level::UserFile)).unwrap_or_default()
 }
 
-/// A sysfs attribute. Reading one that does not apply fails, with EINVAL as a rule.
-fn attribute(folder: &Path, name: &str) -> Option<String> {
-    Some(fs::read_to_string(folder.join(name)).ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+/// Pairs of interface and IPv4 address, if the kernel will tell.
+fn addresses() -> Option<Vec<(String, String)>> {
+    let pairs = if_addrs::get_if_addrs().ok()?.into_iter().filter_map(|interface| match interface.addr {
+        IfAddr::V4(address) => Some((interface.name, format!("{}/{}", address.ip, address.prefixlen))),
+        IfAddr::V6(_) => None,
+    });
+    Some(pairs.collect())
 }
 
-#[cfg(test)]
-fn fake_classes(files: &[(&str, &str)]) -> tempfile::TempDir {
-    let root = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = root.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, format!("{text}\n")).unwrap();
+struct Mounted;
+
+impl Tree for Mounted {
+    fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(Path::new(CLASSES).join(path)).ok()
     }
-    root
+
+    fn names(&self, path: &str) -> Vec<String> {
+        names_in(&Path::new(CLASSES).join(path))
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        Path::new(CLASSES).join(path).exists()
+    }
 }

@@ -1,50 +1,47 @@
 //! RDMA ports and their addresses (Linux, `Documentation/ABI/stable/sysfs-class-infiniband`).
 
-use std::path::Path;
-
-use super::attribute;
+use super::Folder;
 use crate::fact::{Claim, Fact, Gid, Inventory, Link, Origin, Port, PortState};
-use crate::gather::binary::layout::names_in;
 
 /// `classes` is `/sys/class`. Where even that is hidden, nothing is known.
-pub(super) fn read(classes: &Path) -> Vec<Fact> {
-    if !classes.is_dir() {
+pub(super) fn read(classes: &Folder) -> Vec<Fact> {
+    if !classes.exists() {
         return Vec::new();
     }
     let devices = classes.join("infiniband");
     let mut facts = Vec::new();
-    for device in names_in(&devices) {
+    for device in devices.names() {
         let ports = devices.join(&device).join("ports");
         for number in numbers_in(&ports) {
-            let folder = ports.join(number.to_string());
+            let folder = ports.join(&number.to_string());
             let gids: Vec<_> = numbers_in(&folder.join("gids"))
                 .into_iter()
                 .filter_map(|at| gid(&folder, &device, number, at))
                 .collect();
             let mut port = port(&devices.join(&device), &folder, &device, number);
             port.interface = gids.iter().find_map(|gid| gid.interface.clone()).or(port.interface);
-            let shown = ["link_layer", "state"].map(|name| attribute(&folder, name).unwrap_or_default());
+            let shown = ["link_layer", "state"].map(|name| folder.attribute(name).unwrap_or_default());
             let text = format!("{device}:{number} link_layer: {}, state: {}", shown[0], after_number(&shown[1]));
-            facts.push(Fact::new(Claim::Port(port), Origin::described(folder.to_string_lossy(), text)));
+            facts.push(Fact::new(Claim::Port(port), Origin::described(folder.path(), text)));
             facts.extend(gids.into_iter().map(|gid| {
-                let origin = Origin::described(format!("{}/gids/{}", folder.display(), gid.index), &gid.address);
+                let origin = Origin::described(format!("{}/gids/{}", folder.path(), gid.index), &gid.address);
                 Fact::new(Claim::Gid(gid), origin)
             }));
         }
     }
     let text = if facts.is_empty() { "no RDMA devices" } else { "every RDMA device" };
-    let origin = Origin::described(devices.to_string_lossy(), text);
+    let origin = Origin::described(devices.path(), text);
     facts.extend([Inventory::Ports, Inventory::Gids].map(|kind| Fact::new(Claim::Listed(kind), origin.clone())));
     facts
 }
 
-fn port(adapter: &Path, folder: &Path, device: &str, number: u32) -> Port {
-    let link = attribute(folder, "link_layer").and_then(|text| match text.as_str() {
+fn port(adapter: &Folder, folder: &Folder, device: &str, number: u32) -> Port {
+    let link = folder.attribute("link_layer").and_then(|text| match text.as_str() {
         "InfiniBand" => Some(Link::InfiniBand),
         "Ethernet" => Some(Link::Ethernet),
         _ => None,
     });
-    let state = attribute(folder, "state").and_then(|text| match after_number(&text) {
+    let state = folder.attribute("state").and_then(|text| match after_number(&text) {
         "DOWN" => Some(PortState::Down),
         "INIT" | "ARMED" => Some(PortState::Initializing),
         "ACTIVE" | "ACTIVE_DEFER" => Some(PortState::Active),
@@ -53,33 +50,34 @@ fn port(adapter: &Path, folder: &Path, device: &str, number: u32) -> Port {
     // An InfiniBand port's GIDs name no interface; its IPoIB one is found under the adapter, with ports from 0.
     let interfaces = adapter.join("device/net");
     let is_this_port =
-        |name: &String| attribute(&interfaces.join(name), "dev_port") == Some(number.saturating_sub(1).to_string());
+        |name: &String| interfaces.join(name).attribute("dev_port") == Some(number.saturating_sub(1).to_string());
     Port {
         device: device.to_owned(),
         number,
         link,
         state,
-        physical_state: attribute(folder, "phys_state").map(|text| after_number(&text).to_owned()),
-        lid: attribute(folder, "lid").and_then(|text| u32::from_str_radix(text.trim_start_matches("0x"), 16).ok()),
-        mtu: None,
-        gigabits: attribute(folder, "rate").and_then(|text| text.split([' ', '.']).next()?.parse().ok()),
-        firmware: attribute(adapter, "fw_ver"),
-        interface: names_in(&interfaces).into_iter().find(is_this_port),
+        physical_state: folder.attribute("phys_state").map(|text| after_number(&text).to_owned()),
+        lid: folder.attribute("lid").and_then(|text| u32::from_str_radix(text.trim_start_matches("0x"), 16).ok()),
+        // The kernel has no such file. The probe adds it from `ibv_devinfo`.
+        mtu: folder.attribute("active_mtu").and_then(|text| text.parse().ok()),
+        gigabits: folder.attribute("rate").and_then(|text| text.split([' ', '.']).next()?.parse().ok()),
+        firmware: adapter.attribute("fw_ver"),
+        interface: interfaces.names().into_iter().find(is_this_port),
     }
 }
 
-fn gid(folder: &Path, device: &str, port: u32, index: u32) -> Option<Gid> {
+fn gid(folder: &Folder, device: &str, port: u32, index: u32) -> Option<Gid> {
     // An unused slot is all zero, or on InfiniBand the subnet's prefix and then zero.
-    let address = attribute(folder, &format!("gids/{index}")).filter(|gid| !gid.ends_with(":0000:0000:0000:0000"))?;
-    let is_roce = attribute(folder, "link_layer").as_deref() == Some("Ethernet");
-    let kind = attribute(folder, &format!("gid_attrs/types/{index}")).filter(|_| is_roce);
+    let address = folder.attribute(&format!("gids/{index}")).filter(|gid| !gid.ends_with(":0000:0000:0000:0000"))?;
+    let is_roce = folder.attribute("link_layer").as_deref() == Some("Ethernet");
+    let kind = folder.attribute(&format!("gid_attrs/types/{index}")).filter(|_| is_roce);
     Some(Gid {
         device: device.to_owned(),
         port,
         index,
         address,
         roce_version: kind.map(|kind| if kind.ends_with("v2") { 2 } else { 1 }),
-        interface: attribute(folder, &format!("gid_attrs/ndevs/{index}")),
+        interface: folder.attribute(&format!("gid_attrs/ndevs/{index}")),
     })
 }
 
@@ -88,8 +86,8 @@ fn after_number(text: &str) -> &str {
     text.split_once(": ").map_or(text, |(_, word)| word)
 }
 
-fn numbers_in(folder: &Path) -> Vec<u32> {
-    let mut numbers: Vec<_> = names_in(folder).iter().filter_map(|name| name.parse().ok()).collect();
+fn numbers_in(folder: &Folder) -> Vec<u32> {
+    let mut numbers: Vec<_> = folder.names().iter().filter_map(|name| name.parse().ok()).collect();
     numbers.sort_unstable();
     numbers
 }
@@ -98,10 +96,11 @@ fn numbers_in(folder: &Path) -> Vec<u32> {
 mod tests {
     use super::*;
     use crate::fact::claims;
+    use crate::scan::sysfs::Listed;
 
     #[test]
     fn each_port_has_its_own_link_layer_and_only_used_gids() {
-        let classes = crate::gather::host::fake_classes(&[
+        let classes = Listed::of(&[
             ("infiniband/mlx4_0/device/net/ib0/dev_port", "0"),
             ("infiniband/mlx4_0/ports/1/link_layer", "InfiniBand"),
             ("infiniband/mlx4_0/ports/1/state", "2: INIT"),
@@ -117,7 +116,7 @@ mod tests {
             ("infiniband/mlx4_0/ports/2/gid_attrs/types/10", "RoCE v2"),
             ("infiniband/mlx4_0/ports/2/gid_attrs/ndevs/10", "eth2"),
         ]);
-        let facts = read(classes.path());
+        let facts = read(&Folder::root(&classes));
         let facts: Vec<_> = facts.iter().collect();
         let ports =
             claims!(facts, Port).map(|(it, _)| (it.link, it.state, it.lid, it.gigabits, it.interface.as_deref()));
@@ -134,8 +133,8 @@ mod tests {
 
     #[test]
     fn a_hidden_sysfs_does_not_prove_that_there_are_no_ports() {
-        let classes = crate::gather::host::fake_classes(&[("net/lo/type", "772")]);
-        assert_eq!(read(classes.path())[0].claim, Claim::Listed(Inventory::Ports));
-        assert!(read(&classes.path().join("hidden")).is_empty());
+        let classes = Listed::of(&[("net/lo/type", "772")]);
+        assert_eq!(read(&Folder::root(&classes))[0].claim, Claim::Listed(Inventory::Ports));
+        assert!(read(&Folder::root(&Listed::default())).is_empty());
     }
 }

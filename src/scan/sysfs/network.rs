@@ -1,34 +1,20 @@
 //! IP interfaces (Linux, `Documentation/ABI/testing/sysfs-class-net`).
 
-use std::path::Path;
-
-use if_addrs::IfAddr;
-
-use super::attribute;
+use super::Folder;
 use crate::fact::{Claim, Fact, Interface, Inventory, Medium, Origin};
-use crate::gather::binary::layout::names_in;
-
-/// Pairs of interface and IPv4 address, if the kernel will tell.
-pub(super) fn addresses() -> Option<Vec<(String, String)>> {
-    let pairs = if_addrs::get_if_addrs().ok()?.into_iter().filter_map(|interface| match interface.addr {
-        IfAddr::V4(address) => Some((interface.name, format!("{}/{}", address.ip, address.prefixlen))),
-        IfAddr::V6(_) => None,
-    });
-    Some(pairs.collect())
-}
 
 /// `classes` is `/sys/class`.
-pub(super) fn read(classes: &Path, addresses: Option<&[(String, String)]>) -> Vec<Fact> {
+pub(super) fn read(classes: &Folder, addresses: Option<&[(String, String)]>) -> Vec<Fact> {
     let interfaces = classes.join("net");
     let mut facts = Vec::new();
-    for name in names_in(&interfaces) {
+    for name in interfaces.names() {
         let folder = interfaces.join(&name);
-        let Some(kind) = attribute(&folder, "type") else { continue };
+        let Some(kind) = folder.attribute("type") else { continue };
         // A second address may carry a label, as in `eth0:1`.
         let is_own = |(label, _): &&(String, String)| label.split(':').next() == Some(&name);
         let addresses: Option<Vec<_>> =
             addresses.map(|all| all.iter().filter(is_own).map(|(_, address)| address.clone()).collect());
-        let state = attribute(&folder, "operstate");
+        let state = folder.attribute("operstate");
         let text = format!(
             "{name} {} {}",
             state.as_deref().unwrap_or_default(),
@@ -38,49 +24,50 @@ pub(super) fn read(classes: &Path, addresses: Option<&[(String, String)]>) -> Ve
             medium: medium(&interfaces, &folder, &kind),
             // Loopback and some virtual drivers say `unknown` while they work.
             up: state.map(|state| matches!(state.as_str(), "up" | "unknown")),
-            mtu: attribute(&folder, "mtu").and_then(|text| text.parse().ok()),
-            megabits: attribute(&folder, "speed").and_then(|text| text.parse().ok()),
+            mtu: folder.attribute("mtu").and_then(|text| text.parse().ok()),
+            megabits: folder.attribute("speed").and_then(|text| text.parse().ok()),
             name,
             addresses,
         };
         facts
-            .push(Fact::new(Claim::Interface(interface), Origin::described(folder.to_string_lossy(), text.trim_end())));
+            .push(Fact::new(Claim::Interface(interface), Origin::described(folder.path(), text.trim_end())));
     }
     if !facts.is_empty() {
-        let origin = Origin::described(interfaces.to_string_lossy(), "every interface");
+        let origin = Origin::described(interfaces.path(), "every interface");
         facts.push(Fact::new(Claim::Listed(Inventory::Interfaces), origin));
     }
     facts
 }
 
 /// `kind` is an `ARPHRD_` number of `linux/if_arp.h`.
-fn medium(interfaces: &Path, folder: &Path, kind: &str) -> Option<Medium> {
+fn medium(interfaces: &Folder, folder: &Folder, kind: &str) -> Option<Medium> {
     match kind {
         "772" => Some(Medium::Loopback),
         "32" => Some(Medium::Ipoib),
-        "1" if folder.join("bridge").is_dir() => {
-            let leads_out = names_in(&folder.join("brif")).iter().any(|member| has_wire(&interfaces.join(member)));
+        "1" if folder.join("bridge").exists() => {
+            let leads_out = folder.join("brif").names().iter().any(|member| has_wire(&interfaces.join(member)));
             Some(if leads_out { Medium::Ethernet } else { Medium::HostOnly })
         }
-        "1" if folder.join("brport").is_dir() && !has_wire(folder) => Some(Medium::HostOnly),
+        "1" if folder.join("brport").exists() && !has_wire(folder) => Some(Medium::HostOnly),
         "1" => Some(Medium::Ethernet),
         _ => None,
     }
 }
 
 /// Whether it is an adapter, or a bond or VLAN on top of another interface.
-fn has_wire(folder: &Path) -> bool {
-    names_in(folder).iter().any(|name| name == "device" || name.starts_with("lower_"))
+fn has_wire(folder: &Folder) -> bool {
+    folder.names().iter().any(|name| name == "device" || name.starts_with("lower_"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::fact::claims;
+    use crate::scan::sysfs::Listed;
 
     #[test]
     fn a_bridge_is_host_only_unless_an_adapter_is_in_it() {
-        let classes = crate::gather::host::fake_classes(&[
+        let classes = Listed::of(&[
             ("net/bonding_masters", ""),
             ("net/br0/type", "1"),
             ("net/br0/bridge/stp_state", "0"),
@@ -93,7 +80,7 @@ mod tests {
             ("net/ib0/type", "32"),
             ("net/ib0/speed", "-1"),
         ]);
-        let facts = read(classes.path(), Some(&[("br0:1".to_owned(), "10.0.0.1/24".to_owned())]));
+        let facts = read(&Folder::root(&classes), Some(&[("br0:1".to_owned(), "10.0.0.1/24".to_owned())]));
         let facts: Vec<_> = facts.iter().collect();
         let seen = claims!(facts, Interface)
             .map(|(it, _)| (it.name.as_str(), it.medium.unwrap(), it.megabits, it.addresses.as_ref().unwrap().len()));
