@@ -81,13 +81,19 @@ pub(crate) fn fold<'a>(hosts: impl IntoIterator<Item = &'a str>) -> String {
     let mut items = BTreeSet::new();
     for host in hosts {
         match split_at_number(host) {
-            Some((before, digits, after)) => families.entry((before, after)).or_default().insert((digits.len(), digits)),
+            Some((before, digits, after)) => {
+                families.entry((before, after)).or_default().insert((digits.len(), digits))
+            }
             None => items.insert(host.to_owned()),
         };
     }
     for ((before, after), numbers) in families {
         let ranges = ranges(numbers.iter().map(|(_, digits)| *digits));
-        items.insert(if numbers.len() == 1 { [before, &ranges, after].concat() } else { format!("{before}[{ranges}]{after}") });
+        items.insert(if numbers.len() == 1 {
+            [before, &ranges, after].concat()
+        } else {
+            format!("{before}[{ranges}]{after}")
+        });
     }
     Vec::from_iter(items).join(",")
 }
@@ -103,13 +109,15 @@ fn split_at_number(host: &str) -> Option<(&str, &str, &str)> {
 fn ranges<'a>(sorted: impl Iterator<Item = &'a str>) -> String {
     let mut runs: Vec<(&str, &str)> = Vec::new();
     for digits in sorted {
-        let follows = |first: &str, last| number(last).is_some_and(|last| format!("{:01$}", last + 1, first.len()) == digits);
+        let follows =
+            |first: &str, last| number(last).is_some_and(|last| format!("{:01$}", last + 1, first.len()) == digits);
         match runs.last_mut() {
             Some((first, last)) if follows(first, last) => *last = digits,
             _ => runs.push((digits, digits)),
         }
     }
-    let written = runs.iter().map(|&(first, last)| if first == last { first.to_owned() } else { format!("{first}-{last}") });
+    let written =
+        runs.iter().map(|&(first, last)| if first == last { first.to_owned() } else { format!("{first}-{last}") });
     written.collect::<Vec<_>>().join(",")
 }
 

@@ -1,6 +1,7 @@
 //! The only code that starts processes or writes files.
 
 pub(crate) mod fix;
+pub(crate) mod nodes;
 mod orphans;
 pub(crate) mod process;
 pub(crate) mod verify;

@@ -70,7 +70,11 @@ impl Sources {
 
 /// Drawn on standard error, and only if that is a terminal.
 pub(super) fn progress(verb: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {msg} {pos}/{len} files, {elapsed}")
+    counting(verb, "files")
+}
+
+pub(super) fn counting(verb: &'static str, things: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{spinner}} {{msg}} {{pos}}/{{len}} {things}, {{elapsed}}"))
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(0).with_style(style).with_message(verb);
     if !bar.is_hidden() {

@@ -3,6 +3,7 @@
 mod check;
 mod evidence;
 mod fix;
+mod nodes;
 mod verify;
 
 use std::io::{self, Write};
@@ -32,6 +33,7 @@ enum Command {
     Check(check::Check),
     Fix(fix::Fix),
     Verify(verify::Verify),
+    Nodes(nodes::Nodes),
 }
 
 /// How a command that could do its job ends.
@@ -62,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Fix(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Nodes(command) => command.run(),
     };
     match outcome {
         Ok(Status::Clean) => ExitCode::SUCCESS,

@@ -3,6 +3,7 @@
 pub(crate) mod alternatives;
 mod answer;
 mod case;
+pub(crate) mod cluster;
 mod faults;
 pub(crate) mod finding;
 pub(crate) mod findings;

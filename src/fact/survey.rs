@@ -66,7 +66,8 @@ impl Surveyed {
             }
             claims.push(("every interface".to_owned(), Claim::Listed(Inventory::Interfaces)));
         }
-        claims.extend(self.memlock.map(|limit| (format!("memlock is {}", limit.soft.in_words()), Claim::Memlock(limit))));
+        claims
+            .extend(self.memlock.map(|limit| (format!("memlock is {}", limit.soft.in_words()), Claim::Memlock(limit))));
         let fact = |(text, claim): (String, Claim)| {
             Fact::new(claim, Origin::described(path, format!("{}: {text}", self.host))).on_host(Some(&self.host))
         };
@@ -81,7 +82,8 @@ impl Survey {
 }
 
 fn describe(port: &Port) -> String {
-    let (link, state) = (port.link.map_or("unknown", Link::in_words), port.state.map_or("unknown", PortState::in_words));
+    let (link, state) =
+        (port.link.map_or("unknown", Link::in_words), port.state.map_or("unknown", PortState::in_words));
     format!("{}:{} link layer {link}, state {state}", port.device, port.number)
 }
 

@@ -6,6 +6,7 @@ mod evidence;
 mod follow;
 mod host;
 mod includes;
+pub(crate) mod survey;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -106,6 +107,9 @@ fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Readin
     let content = match input {
         Ok(Input::Packed(packed)) => return archive::read(name, packed),
         Ok(Input::Text(document)) => return vec![read_document(&document, given)],
+        Ok(Input::Long(head, text)) if survey::is_long_survey(head.text()) => {
+            survey::from_long(head.text(), text).map(|survey| Content::Facts(survey.into_facts(name)))
+        }
         Ok(Input::Long(head, text)) => scan::pasted(arena.alloc(head), &neighbours)
             .map_err(io::Error::other)
             .and_then(|opening| Ok(Content::Facts([opening, scan::log::stream(name, text)?].concat()))),
@@ -119,7 +123,12 @@ fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Readin
 fn read_document(document: &Document, given: &Given) -> Reading {
     let arena = Arena::new();
     let neighbours = Neighbours::new(given, &arena);
-    let content = scan::scan(document, &neighbours).map(Content::Facts).map_err(io::Error::other);
+    let facts = if survey::is_json(document.text()) {
+        survey::from_json(document.text().as_bytes()).map(|survey| survey.into_facts(document.name()))
+    } else {
+        scan::scan(document, &neighbours).map_err(io::Error::other)
+    };
+    let content = facts.map(Content::Facts);
     Reading { name: document.name().to_owned(), content, included: neighbours.included() }
 }
 

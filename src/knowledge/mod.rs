@@ -1,6 +1,7 @@
 //! The TOML under `knowledge/`, embedded in the binary and parsed when first used.
 
 pub(crate) mod binaries;
+pub(crate) mod cluster;
 pub(crate) mod devices;
 pub(crate) mod launchers;
 pub(crate) mod models;

@@ -52,7 +52,9 @@ impl Answers {
             // With several ranks on a node, the first to finish has said it all.
             _ if answer.node.is_some() => {}
             "mpi-doctor" if value.parse().is_ok_and(|version: u32| version > VERSION) => {
-                return Err(Refusal::new(format!("this is version {value} of the probe: read it with a newer mpi-doctor")));
+                return Err(Refusal::new(format!(
+                    "this is version {value} of the probe: read it with a newer mpi-doctor"
+                )));
             }
             "mpi-doctor" => answer.opened = true,
             "memlock" => answer.memlock = memlock(value),
@@ -90,7 +92,8 @@ impl Answer {
 }
 
 fn memlock(value: &str) -> Option<Memlock> {
-    let limit = |word: &str| if word == "unlimited" { Some(Limit::Unlimited) } else { word.parse().ok().map(Limit::Kibibytes) };
+    let limit =
+        |word: &str| if word == "unlimited" { Some(Limit::Unlimited) } else { word.parse().ok().map(Limit::Kibibytes) };
     let mut words = value.split_whitespace();
     let (soft, hard) = (limit(words.next()?)?, words.next().and_then(limit));
     Some(Memlock { soft, hard, seen_in: if words.next() == Some("job") { Seen::Job } else { Seen::Shell } })

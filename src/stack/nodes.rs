@@ -196,7 +196,7 @@ impl<'f> Node<'f> {
     }
 }
 
-fn medium(interface: &Interface) -> Medium {
+pub(crate) fn medium(interface: &Interface) -> Medium {
     let by_name = devices::medium(&interface.name);
     // A listing calls a container bridge `link/ether` like any other.
     interface.medium.filter(|_| by_name != Some(Medium::HostOnly)).or(by_name).unwrap_or(Medium::Ethernet)

@@ -29,8 +29,7 @@ pub(super) fn read(classes: &Folder, addresses: Option<&[(String, String)]>) -> 
             name,
             addresses,
         };
-        facts
-            .push(Fact::new(Claim::Interface(interface), Origin::described(folder.path(), text.trim_end())));
+        facts.push(Fact::new(Claim::Interface(interface), Origin::described(folder.path(), text.trim_end())));
     }
     if !facts.is_empty() {
         let origin = Origin::described(interfaces.path(), "every interface");

@@ -1,0 +1,155 @@
+//! A comparison of nodes, as one screen of text or as JSON that `check` reads.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::page::inert;
+use crate::diagnose::cluster::{Common, Comparison, Hosts};
+use crate::fabric::Fabric;
+use crate::fact::{SURVEY_FORMAT, SURVEY_VERSION, Survey};
+
+const WIDTH: usize = 100;
+const HOST_LIST_BYTES: usize = 36;
+
+/// The most lines of each part, which add up to one screen.
+const GROUPS: usize = 3;
+const DEVICES: usize = 4;
+const OUTLIERS: usize = 7;
+const UNANSWERED: usize = 3;
+
+pub(crate) fn json(survey: &Survey, comparison: &Comparison) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Stored<'a> {
+        format: &'a str,
+        schema_version: u32,
+        #[serde(flatten)]
+        comparison: &'a Comparison,
+        #[serde(flatten)]
+        survey: &'a Survey,
+    }
+    serde_json::to_string(&Stored { format: SURVEY_FORMAT, schema_version: SURVEY_VERSION, comparison, survey })
+}
+
+pub(crate) fn text(survey: &Survey, comparison: &Comparison, verbose: bool) -> String {
+    let page = Page { verbose };
+    let mut parts = vec![vec![headline(survey, comparison)]];
+
+    let outliers = comparison.outliers.iter();
+    let outliers =
+        outliers.map(|it| (&it.hosts, format!("{}: found {}, expected {}", it.subject(), it.found, it.expected)));
+    parts.push(page.table("Odd nodes:", outliers.collect(), OUTLIERS));
+    let unanswered = comparison.unanswered.iter().map(|(hosts, reason)| (hosts, reason.clone()));
+    parts.push(page.table("No answer:", unanswered.collect(), UNANSWERED));
+
+    let groups = comparison.groups.iter().map(|group| {
+        let lines = page.first(group.description.iter().map(|line| format!("  {line}")).collect(), DEVICES);
+        [vec![format!("{} ({}):", page.list(&group.hosts), count(group.hosts.count))], lines].concat().join("\n")
+    });
+    parts.push(page.first(groups.collect(), GROUPS));
+    parts.extend(comparison.low_memlock.iter().map(|hosts| {
+        vec![
+            format!("Jobs on {} may lock too little memory for RDMA.", page.list(hosts)),
+            "  For the cure:  mpi-doctor nodes --format json | mpi-doctor check -".to_owned(),
+        ]
+    }));
+    parts.push(comparison.settings.iter().flat_map(|common| page.settings(common)).collect());
+
+    let mut text = String::new();
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        part.iter().flat_map(|lines| lines.lines()).for_each(|line| _ = writeln!(text, "{}", page.fit(line)));
+        text.push('\n');
+    }
+    text.pop();
+    text
+}
+
+fn headline(survey: &Survey, comparison: &Comparison) -> String {
+    let (answered, silent) = (survey.nodes.len(), survey.unanswered.len());
+    let alike: usize = comparison.groups.iter().map(|group| group.hosts.count).sum();
+    let kinds = match comparison.groups.len() {
+        0 | 1 => "alike".to_owned(),
+        kinds => format!("of {kinds} kinds"),
+    };
+    if alike == answered + silent {
+        return if alike == 1 { "1 node answered.".to_owned() } else { format!("{}, all {kinds}.", count(alike)) };
+    }
+    let parts = [(alike, kinds.as_str()), (answered - alike, "odd"), (silent, "did not answer")];
+    let parts: Vec<_> =
+        parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    format!("{}: {}.", count(answered + silent), parts.join(", "))
+}
+
+fn count(nodes: usize) -> String {
+    if nodes == 1 { "1 node".to_owned() } else { format!("{nodes} nodes") }
+}
+
+struct Page {
+    verbose: bool,
+}
+
+impl Page {
+    fn table(&self, heading: &str, rows: Vec<(&Hosts, String)>, most: usize) -> Vec<String> {
+        let lists: Vec<_> = rows.iter().map(|(hosts, _)| self.list(hosts)).collect();
+        let Some(width) = lists.iter().take(most).map(String::len).max() else { return Vec::new() };
+        let width = width.min(HOST_LIST_BYTES);
+        let lines = lists.iter().zip(&rows).map(|(list, (_, text))| format!("  {list:width$}  {text}"));
+        [vec![heading.to_owned()], self.first(lines.collect(), most)].concat()
+    }
+
+    fn settings(&self, common: &Common) -> Vec<String> {
+        let heading = match &common.except {
+            None => format!("{}: on every node that answered", common.fabric),
+            Some(hosts) => format!("{}: no setting holds on every node. Without {}", common.fabric, self.list(hosts)),
+        };
+        let mut words: Vec<_> = common.env.iter().map(|it| format!("{}={}", it.name, quoted(&it.value))).collect();
+        if words.is_empty() {
+            words.extend(common.devices.port.iter().map(|port| format!("the port is {port}")));
+        }
+        let caveat = match common.fabric {
+            Fabric::Tcp if common.devices.interface.is_none() => {
+                Some("Names differ, so name no interface to UCX or libfabric.")
+            }
+            Fabric::Roce if common.devices.gid_index.is_none() => {
+                Some("No GID index holds on all: leave it unset, and UCX finds each node's.")
+            }
+            _ => None,
+        };
+        let settings = textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent("  ").break_words(false);
+        let settings = textwrap::fill(&words.join(" "), settings.word_splitter(textwrap::WordSplitter::NoHyphenation));
+        [format!("{heading}:"), settings].into_iter().chain(caveat.map(|caveat| format!("  {caveat}"))).collect()
+    }
+
+    fn first(&self, mut items: Vec<String>, most: usize) -> Vec<String> {
+        if !self.verbose && items.len() > most {
+            let rest = items.len() - most + 1;
+            items.truncate(most - 1);
+            items.push(format!("  and {rest} more: see --verbose"));
+        }
+        items
+    }
+
+    fn list(&self, hosts: &Hosts) -> String {
+        let list = &hosts.hosts;
+        if self.verbose || list.len() <= HOST_LIST_BYTES {
+            return list.clone();
+        }
+        let total = format!("... {} in all", hosts.count);
+        let start = &list[..list.floor_char_boundary(HOST_LIST_BYTES - total.len())];
+        format!("{}{total}", start.rfind(',').map_or(start, |comma| &start[..=comma]))
+    }
+
+    /// Much of the text comes from other machines, so it may hold anything.
+    fn fit(&self, line: &str) -> String {
+        let most = if self.verbose { usize::MAX } else { WIDTH + 20 };
+        let line = inert(line);
+        let mut characters = line.chars();
+        let start: String = characters.by_ref().take(most).collect();
+        if characters.next().is_some() { start + "..." } else { start }
+    }
+}
+
+fn quoted(value: &str) -> String {
+    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:/".contains(c));
+    if is_plain { value.to_owned() } else { shlex::try_quote(value).unwrap_or_default().into_owned() }
+}
