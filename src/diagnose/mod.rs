@@ -64,8 +64,15 @@ pub(crate) fn each_alternative(facts: &[Fact], question: &Question) -> Vec<Subje
     alternatives::split(facts).iter().filter_map(|alternative| Subject::new(alternative, question)).collect()
 }
 
+#[derive(Default)]
+pub(crate) struct Miss {
+    pub cause: Option<finding::Cause>,
+    pub findings: Vec<finding::Finding>,
+    pub remedies: Vec<remedy::Remedy>,
+}
+
 /// For one alternative that was seen to miss `target`, even if the route graph expects it to get there.
-pub(crate) fn after_miss(facts: &[Fact], target: Fabric) -> (Vec<finding::Finding>, Vec<remedy::Remedy>) {
+pub(crate) fn after_miss(facts: &[Fact], target: Fabric) -> Miss {
     let facts: Vec<&Fact> = facts.iter().collect();
     let Some(case) = case::Case::new(&facts, &Question::default().target(target)) else { return Default::default() };
     let mut remedies = remedy::of(&case);
@@ -73,5 +80,5 @@ pub(crate) fn after_miss(facts: &[Fact], target: Fabric) -> (Vec<finding::Findin
     let new: Vec<_> = forced.into_iter().filter(|new| remedies.iter().all(|old| old.summary != new.summary)).collect();
     remedies.extend(new);
     remedies.retain(|remedy| remedy.target == target);
-    (findings::of(&case), remedies)
+    Miss { cause: case.cause(), findings: findings::of(&case), remedies }
 }

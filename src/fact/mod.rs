@@ -57,6 +57,8 @@ pub(crate) enum Claim {
     Library(Library),
     /// A library on a link line, without `-l`, `lib` or suffix: `ibverbs`.
     Linked(String),
+    /// The program uses this part of its MPI, which no other MPI is bound to offer: `the mpi_f08 module`.
+    Unportable(String),
 
     Setting(Setting),
     Launch(Launch),

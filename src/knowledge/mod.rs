@@ -9,6 +9,7 @@ mod patterns;
 pub(crate) mod rules;
 pub(crate) mod settings;
 pub(crate) mod software;
+pub(crate) mod swap;
 pub(crate) mod symptoms;
 pub(crate) mod verify;
 

@@ -1,5 +1,6 @@
 //! `knowledge/verify.toml`: how a job's launch line becomes one for two ranks.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -28,6 +29,11 @@ pub(crate) struct Placement {
     pub ranks: Vec<String>,
     pub spread: Vec<String>,
     pub together: Vec<String>,
+    /// Variables without which `spread` may have no effect inside an allocation.
+    pub to_spread: BTreeMap<String, String>,
+    pub host_list: Option<String>,
+    pub host_file: Option<String>,
+    pub interfaces: Vec<String>,
 }
 
 pub(crate) fn all() -> &'static Verify {

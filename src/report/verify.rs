@@ -49,7 +49,7 @@ fn answer(verification: &Verification, last: &Attempt) -> String {
     };
     match (verification.result, verification.attempts.len() - 1) {
         (Answer::Works | Answer::Unproven, _) => format!("With the job's own settings, MPI {proof}."),
-        (Answer::NeedsRemedy, number) => format!("The job's settings must change. With remedy {number}, MPI {proof}."),
+        (Answer::NeedsRemedy, number) => format!("The launch must change. With remedy {number}, MPI {proof}."),
         (Answer::Fails, 0) => format!("With the job's own settings, MPI does not run over {target}."),
         (Answer::Fails, _) => {
             format!("MPI does not run over {target}, with the job's own settings or with other ones.")

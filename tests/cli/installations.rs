@@ -10,7 +10,7 @@ use crate::toolchain::library;
 const OPEN_MPI: &str = r#"char text[] = "Open MPI v%d.%d.%d"; const char ompi_version_string[] = "4.1.6";"#;
 const LINK: &str = "mpi/lib/libmpi.so.12 -Wl,--disable-new-dtags,-rpath,@/mpi/lib";
 
-fn mpich(label: &str, version: &str, device: &str, configure: &str) -> String {
+pub fn mpich(label: &str, version: &str, device: &str, configure: &str) -> String {
     format!(
         r#"const char label[] = "\0{label}\t%s\n"; const char MPIR_Version_string[] = "{version}";
         const char MPIR_Version_configure[] = "{configure}"; const char MPIR_Version_device[] = "{device}";

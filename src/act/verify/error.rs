@@ -37,6 +37,11 @@ pub(crate) enum Error {
          another in OMPI_CC, MPICH_CC or I_MPI_CC."
     )]
     Build { wrapper: PathBuf, output: String },
+    #[error(
+        "the model uses {model}, but the only compiler wrapper that was found builds with {probe}. Load the modules that \
+         the model was built with, or name its mpicc with --cc."
+    )]
+    OtherMpi { model: String, probe: String },
     #[error("cannot start {0}: {1}")]
     Start(PathBuf, io::Error),
     #[error("interrupted; the probe was stopped.")]

@@ -1,5 +1,6 @@
 //! The launch line of the probe: the user's own, for two ranks, and never with the model in it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::allocation::Allocation;
@@ -7,7 +8,8 @@ use super::environment::Environment;
 use super::{Error, job, tools};
 use crate::fact::{Claim, Fact, Launch, Origin, Scheduler, Software, Syntax, Word};
 use crate::input::file_name;
-use crate::knowledge::{launchers, software, verify};
+use crate::knowledge::verify::{self, Placement};
+use crate::knowledge::{launchers, software};
 use crate::scan;
 
 /// Stands where the probe will, since the last word of a launch line is read as its program.
@@ -17,6 +19,8 @@ const PROGRAM: &str = "./probe";
 pub(super) struct Line {
     pub launcher: PathBuf,
     pub options: Vec<String>,
+    /// What the launcher needs set to obey the options that place the ranks.
+    pub variables: BTreeMap<String, String>,
     scheduler: Option<Scheduler>,
 }
 
@@ -34,10 +38,10 @@ impl Line {
         place: &Place,
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        if !launchers::all().is_launcher(launcher) {
+        if !is_launcher(launcher) {
             return Err(Error::NotALauncher(launcher.to_owned()));
         }
-        let options = options(launcher, &words(arguments), place)?;
+        let options = options(launcher, &words(&[arguments, &[PROGRAM.to_owned()]].concat()), place.environment)?;
         let dropped = &arguments[options.iter().map(Vec::len).sum::<usize>().min(arguments.len())..];
         if let Some(runtime) = dropped.iter().find(|word| launchers::all().is_container(word)) {
             return Err(Error::Container(file_name(runtime).to_owned()));
@@ -56,10 +60,12 @@ impl Line {
         let known = verify::all();
         let resolve =
             |word: &Word| if word.unresolved { place.environment.expand(&word.text) } else { Some(word.text.clone()) };
-        let launcher = resolve(&launch.launcher).filter(|launcher| launchers::all().is_launcher(launcher));
-        let launcher = launcher.ok_or_else(|| Error::NotFound(launch.launcher.text.clone()))?;
+        let launcher = resolve(&launch.launcher).ok_or_else(|| Error::NotFound(launch.launcher.text.clone()))?;
+        if !is_launcher(&launcher) {
+            return Err(Error::NotALauncher(launcher));
+        }
         let mut kept = Vec::new();
-        for option in options(&launcher, &launch.arguments, place)? {
+        for option in options(&launcher, &launch.arguments, place.environment)? {
             let name = name_of(&option[0].text);
             let is_count = known.rank_counts.matches(name) || option[0].text.parse::<u32>().is_ok();
             let is_other_job_s = known.host_lists.matches(name) && place.allocation.is_some();
@@ -93,23 +99,27 @@ impl Line {
     fn placed(launcher: &str, options: Vec<Vec<String>>, place: &Place) -> Result<Self, Error> {
         let known = verify::all();
         let path = place.environment.find(launcher).ok_or_else(|| Error::NotFound(launcher.to_owned()))?;
-        let mpi = place.environment.inspect(|inspector| inspector.identify_launcher(&path.to_string_lossy()));
-        let abi = mpi.and_then(|mpi| software::by_id(&mpi.id)?.abi.as_deref());
         let names = || options.iter().map(|option| name_of(&option[0]));
         let names_hosts = names().any(|name| known.host_lists.matches(name) || known.host_files.matches(name));
         let has_one_node = !names_hosts && place.allocation.is_none_or(|allocation| allocation.nodes == Some(1));
-        let mut words = Vec::new();
+        let (mut words, mut variables) = (Vec::new(), BTreeMap::new());
         if let Some(placement) =
-            known.placement(launcher, abi).filter(|_| !names().any(|name| known.rank_counts.matches(name)))
+            placement(&path, place.environment).filter(|_| !names().any(|name| known.rank_counts.matches(name)))
         {
             words.extend_from_slice(&placement.ranks);
             let layout = if has_one_node { &placement.together } else { &placement.spread };
             if !names().any(|name| known.layout.matches(name) || layout.iter().any(|word| word == name)) {
                 words.extend_from_slice(layout);
+                variables.extend(placement.to_spread.clone().into_iter().filter(|_| place.allocation.is_some()));
             }
         }
         words.extend(options.concat());
-        Ok(Self { launcher: path, options: words, scheduler: place.allocation.map(|allocation| allocation.scheduler) })
+        Ok(Self {
+            launcher: path,
+            options: words,
+            variables,
+            scheduler: place.allocation.map(|allocation| allocation.scheduler),
+        })
     }
 
     /// Outside an allocation `srun` would submit a job, which only a typed line may do.
@@ -139,32 +149,65 @@ impl Line {
 
     /// `removed` holds options as they stand in the line, each with its values.
     pub(super) fn changed(&self, removed: &[String], added: &[String]) -> Self {
-        let launcher = word(&self.launcher.to_string_lossy());
-        let arguments = words(&[&self.options[..], &[PROGRAM.to_owned()]].concat());
-        let options = scan::launch::options(&launcher, &arguments).into_iter().map(texts);
-        let kept = options.filter(|option| !removed.contains(&option.join(" "))).flatten();
+        let kept = self.each_option().into_iter().filter(|option| !removed.contains(&option.join(" "))).flatten();
         Self { options: kept.chain(added.iter().cloned()).collect(), ..self.clone() }
+    }
+
+    pub(super) fn options_named_as(&self, other: &str) -> Vec<String> {
+        let namesakes = self.each_option().into_iter().filter(|option| name_of(&option[0]) == name_of(other));
+        namesakes.map(|option| option.join(" ")).collect()
+    }
+
+    /// The same hosts under another launcher, which would refuse this one's other options.
+    pub(super) fn under(&self, launcher: &Path, place: &Place) -> Option<Self> {
+        let (known, placement) = (verify::all(), placement(launcher, place.environment)?);
+        let hosts = self.each_option().into_iter().filter_map(|option| {
+            let name = match name_of(&option[0]) {
+                name if known.host_lists.matches(name) => &placement.host_list,
+                name if known.host_files.matches(name) => &placement.host_file,
+                _ => &None,
+            };
+            Some(vec![name.clone()?, option.last()?.rsplit('=').next()?.to_owned()])
+        });
+        Self::placed(&launcher.to_string_lossy(), hosts.collect(), place).ok()
+    }
+
+    fn each_option(&self) -> Vec<Vec<String>> {
+        let arguments = words(&[&self.options[..], &[PROGRAM.to_owned()]].concat());
+        scan::launch::options(&word(&self.launcher.to_string_lossy()), &arguments).into_iter().map(texts).collect()
     }
 }
 
+fn placement(launcher: &Path, environment: &Environment) -> Option<&'static Placement> {
+    let launcher = launcher.to_string_lossy();
+    let mpi = environment.inspect(|inspector| inspector.identify_launcher(&launcher));
+    verify::all().placement(&launcher, mpi.and_then(|mpi| software::by_id(&mpi.id)?.abi.as_deref()))
+}
+
+/// A user's own `mpirun_wrf.sh` is named like a launcher, and starts the model.
+fn is_launcher(command: &str) -> bool {
+    let is_script =
+        Path::new(command).extension().is_some_and(|extension| extension.as_encoded_bytes().ends_with(b"sh"));
+    launchers::all().is_launcher(command) && !is_script
+}
+
 /// The options before the program, each with its values.
-fn options(launcher: &str, arguments: &[Word], place: &Place) -> Result<Vec<Vec<Word>>, Error> {
-    let arguments = [arguments, &[word(PROGRAM)]].concat();
+fn options(launcher: &str, arguments: &[Word], environment: &Environment) -> Result<Vec<Vec<Word>>, Error> {
+    let known = launchers::all();
     let mut options = Vec::new();
-    for option in scan::launch::options(&word(launcher), &arguments) {
-        if verify::all().program_files.matches(name_of(&option[0].text)) {
-            return Err(Error::ProgramFile(option[0].text.clone()));
-        }
-        // An option that is not known may take no value after all, and the word after it be the model.
-        let program =
-            option.iter().skip(1).position(|word| word.text == PROGRAM || may_be_model(word, place.environment));
-        let is_unknown = option.len() == 2 && !launchers::all().takes_value(&option[0].text, true);
-        if program.is_some() && is_unknown && launchers::all().option(launcher, &option[0].text).is_none() {
-            options.push(option[..1].to_vec());
-            break;
+    for option in scan::launch::options(&word(launcher), arguments) {
+        let name = &option[0].text;
+        if verify::all().program_files.matches(name_of(name)) {
+            return Err(Error::ProgramFile(name.clone()));
         }
         if option.last().is_some_and(|word| word.text == PROGRAM) {
-            return Err(Error::Incomplete(option[0].text.clone()));
+            return Err(Error::Incomplete(name.clone()));
+        }
+        // An option that is not known may take no value after all, and the word after it be the model.
+        let is_known = known.takes_value(name, true) || known.option(launcher, name).is_some();
+        if !is_known && option.get(1).is_some_and(|value| may_be_model(value, environment)) {
+            options.push(option[..1].to_vec());
+            break;
         }
         options.push(option.to_vec());
     }

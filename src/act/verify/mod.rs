@@ -10,6 +10,7 @@ mod records;
 mod runner;
 mod tools;
 mod transport;
+mod trials;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,17 +23,13 @@ use job::Job;
 use line::{Line, Place};
 use runner::Runner;
 use serde::Serialize;
+use trials::Trial;
 
 use crate::diagnose;
-use crate::diagnose::finding::{Finding, RemedyKind, Severity};
+use crate::diagnose::finding::{Cause, Severity};
 use crate::diagnose::remedy::Remedy;
 use crate::fabric::Fabric;
-use crate::fact::Software;
 use crate::gather::Evidence;
-use crate::knowledge::verify;
-
-/// Each costs up to the time limit.
-const MOST_REMEDIES: usize = 4;
 
 pub(crate) struct Request<'a> {
     pub target: Fabric,
@@ -92,7 +89,17 @@ pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&
     progress(&format!("building the probe with {}", wrapper.display()));
     let runner = Runner::new(&wrapper, &environment, request)?;
     let mpi = runner.mpi(&environment);
-    notes.extend(differences(&job, mpi.as_ref(), &environment));
+    if let Some((model, probe)) = job.mpi().zip(mpi.as_ref()).filter(|(model, probe)| !tools::is_same(model, probe)) {
+        let (model, probe) = (tools::placed(model), tools::placed(probe));
+        if request.wrapper.is_none() {
+            return Err(Error::OtherMpi { model, probe });
+        }
+        notes.push(format!("The model uses {model}, but the probe {probe}."));
+    }
+    let unread = job.unread(&environment);
+    if !unread.is_empty() {
+        notes.push(format!("The job loads {}, which verify does not. Do so in this shell first.", unread.join(", ")));
+    }
     if job.mpi().is_none() {
         job.adopt(&runner.probe, &environment);
     }
@@ -102,15 +109,27 @@ pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&
     let mut remedies = Vec::new();
     if attempts[0].outcome.is_fault() {
         let facts = job.as_tried(&line, &environment, &attempts[0].output);
-        let (findings, advice) = diagnose::after_miss(&facts, request.target);
-        attempts[0].findings.extend(findings.into_iter().filter(is_error));
-        remedies = try_remedies(advice, &runner, (&line, &environment), &mut attempts, progress)?;
-    }
-    if attempts[0].outcome == Outcome::SeparateWorlds
-        && let Some(own) = mpi.as_ref().and_then(|mpi| tools::own(&verify::all().launchers, mpi, &environment))
-        && own != line.launcher
-    {
-        notes.push(format!("This MPI's own launcher is {}.", own.display()));
+        let miss = diagnose::after_miss(&facts, request.target);
+        attempts[0].findings.extend(miss.findings.into_iter().filter(|finding| finding.severity == Severity::Error));
+        let mut mechanical: Vec<Remedy>;
+        (mechanical, remedies) = miss.remedies.into_iter().partition(trials::is_mechanical);
+        let mut trials = Vec::new();
+        if attempts[0].outcome == Outcome::SeparateWorlds || miss.cause == Some(Cause::Launcher) {
+            trials = trials::of_launchers(&line, mpi.as_ref(), &place, request.target);
+            // No choice of transport makes ranks find each other.
+            mechanical.retain(|remedy| !remedy.is_simulated);
+        }
+        trials.extend(trials::of_remedies(mechanical, &line, &environment));
+        for Trial { remedy, line, environment } in trials {
+            progress(&format!("running it with remedy {}", attempts.len()));
+            let attempt = runner.run(&line, &environment, &remedy.edits.dropped)?;
+            let works = !attempt.outcome.is_fault();
+            attempts.push(Attempt { remedy: Some(remedy), ..attempt });
+            if works {
+                remedies.clear();
+                break;
+            }
+        }
     }
     let result = match attempts.iter().position(|attempt| !attempt.outcome.is_fault()) {
         Some(0) if attempts[0].outcome == Outcome::OnTarget => Answer::Works,
@@ -130,57 +149,4 @@ pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&
         remedies,
         notes,
     })
-}
-
-fn is_error(finding: &Finding) -> bool {
-    finding.severity == Severity::Error
-}
-
-/// Stops at the first that works. If none does, gives back those that could not be tried.
-fn try_remedies(
-    remedies: Vec<Remedy>,
-    runner: &Runner,
-    (line, environment): (&Line, &Environment),
-    attempts: &mut Vec<Attempt>,
-    progress: &dyn Fn(&str),
-) -> Result<Vec<Remedy>, Error> {
-    let is_mechanical = |remedy: &Remedy| remedy.kind == RemedyKind::Relaunch && !remedy.lines.is_empty();
-    let (mechanical, left): (Vec<_>, Vec<_>) = remedies.into_iter().partition(is_mechanical);
-    let mut tried = Vec::new();
-    for remedy in mechanical {
-        let edits = &remedy.edits;
-        let mut changed = environment.clone();
-        changed.0.extend(edits.unset.iter().map(|name| (name.clone(), None)));
-        changed.0.extend(edits.env.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
-        let trial = (line.changed(&edits.remove_args, &edits.launcher_args), changed);
-        if tried.contains(&trial) || tried.len() == MOST_REMEDIES {
-            continue;
-        }
-        progress(&format!("running it with remedy {}", attempts.len()));
-        let attempt = runner.run(&trial.0, &trial.1, &edits.dropped)?;
-        let works = !attempt.outcome.is_fault();
-        attempts.push(Attempt { remedy: Some(remedy), ..attempt });
-        if works {
-            return Ok(Vec::new());
-        }
-        tried.push(trial);
-    }
-    Ok(left)
-}
-
-fn differences(job: &Job, probe_mpi: Option<&Software>, environment: &Environment) -> Vec<String> {
-    let mut notes = Vec::new();
-    let placed = |mpi: &Software| format!("{} ({})", tools::title(mpi), mpi.prefix.as_deref().unwrap_or("linked in"));
-    if let Some((model, probe)) = job.mpi().zip(probe_mpi).filter(|(model, probe)| !tools::is_same(model, probe)) {
-        notes.push(format!(
-            "The model uses {}, but the probe {}, so this says little about the model. Name the model's mpicc with --cc.",
-            placed(model),
-            placed(probe)
-        ));
-    }
-    let unread = job.unread(environment);
-    if !unread.is_empty() {
-        notes.push(format!("The job loads {}, which verify does not. Do so in this shell first.", unread.join(", ")));
-    }
-    notes
 }

@@ -41,11 +41,13 @@ impl Runner {
 
     /// `dropped` are the settings that a remedy takes out of the user's files.
     pub(super) fn run(&self, line: &Line, environment: &Environment, dropped: &[Given]) -> Result<Attempt, Error> {
+        let mut environment = environment.clone();
+        environment.0.extend(line.variables.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
         let mut command = environment.command(&line.launcher);
         command.args(&line.options).arg(&self.probe).arg((self.limit + RANKS_GRACE).as_secs().to_string());
         // Other nodes read the user's files as they still are, so each rank undoes these for itself.
         let is_set_anew =
-            |name: &str| environment.0.get(name).is_some_and(Option::is_some) || line.sets(name, environment);
+            |name: &str| environment.0.get(name).is_some_and(Option::is_some) || line.sets(name, &environment);
         for given in dropped.iter().filter(|given| !is_set_anew(&given.name)) {
             match given.level {
                 Level::Startup | Level::Inherited => command.arg(&given.name),

@@ -18,6 +18,10 @@ pub(super) fn title(mpi: &Software) -> String {
     mpi.version.as_ref().map_or(name.to_owned(), |version| format!("{name} {version}"))
 }
 
+pub(super) fn placed(mpi: &Software) -> String {
+    format!("{} ({})", title(mpi), mpi.prefix.as_deref().unwrap_or("linked in"))
+}
+
 /// An executable with its MPI linked in has no prefix to compare.
 pub(super) fn is_same(one: &Software, other: &Software) -> bool {
     let agree = |one: Option<&String>, other: Option<&String>| one.zip(other).is_none_or(|(one, other)| one == other);

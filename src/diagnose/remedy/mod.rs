@@ -39,7 +39,7 @@ pub(crate) struct Remedy {
 }
 
 impl Remedy {
-    fn new(target: Fabric, kind: RemedyKind, summary: String) -> Self {
+    pub(crate) fn new(target: Fabric, kind: RemedyKind, summary: String) -> Self {
         Self {
             target,
             kind,
@@ -120,9 +120,7 @@ fn to_reach(case: &Case, fabric: Fabric) -> Vec<Remedy> {
 /// The remedies that put the job on a fabric, whether or not the graph sees anything in the way.
 pub(super) fn moving(case: &Case, fabric: Fabric) -> Vec<Remedy> {
     match case.assessments.get(&fabric).map(|assessment| assessment.verdict) {
-        Some(Verdict::Rebuild) => {
-            swap::remedy(case, fabric).into_iter().chain(rebuild::remedies(case, fabric)).collect()
-        }
+        Some(Verdict::Rebuild) => swap::before(rebuild::remedies(case, fabric), case, fabric),
         Some(Verdict::Unavailable) | None => Vec::new(),
         Some(_) => relaunch::remedies(case, fabric),
     }

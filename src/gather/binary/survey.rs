@@ -7,8 +7,11 @@ use super::layout::{prefix_of, stem};
 use super::object::Object;
 use super::process::{PROGRAM, Process};
 use super::{libfabric, openmpi, ucx};
-use crate::fact::{Claim, Components, Configured, Fact, Linkage, Mention, Origin, Role, Software, Witness, Word};
+use crate::fact::{
+    Claim, Components, Configured, Fact, Linkage, Loaded, Mention, Origin, Role, Software, Witness, Word,
+};
 use crate::knowledge::binaries::{Design, binaries};
+use crate::knowledge::swap;
 use crate::scan::binary::identity::configure_arguments;
 use crate::scan::binary::image::{Image, Part};
 use crate::scan::binary::mpich::Build;
@@ -35,6 +38,9 @@ impl<'a> Survey<'a> {
     pub(super) fn run(process: Process<'a>, witness: Witness) -> (Linkage, Vec<Fact>) {
         let mut survey = Self { process, facts: Vec::new(), witness };
         let linkage = survey.read_mpis();
+        if linkage == Linkage::Shared {
+            survey.read_unportable_calls();
+        }
         // libfabric first: one of its providers may bring UCX in.
         if let Some(index) = survey.process.find("libfabric") {
             libfabric::read(&mut survey, index);
@@ -85,6 +91,25 @@ impl<'a> Survey<'a> {
         self.facts.extend(mentions.into_iter().map(mention));
         known.into_iter().for_each(|index| self.read_mpi(index));
         linkage
+    }
+
+    /// In the program and in the libraries, such as GCOM, that call its MPI.
+    fn read_unportable_calls(&mut self) {
+        let is_of_mpi = |name: &str| name.starts_with("libmpi") || name.starts_with("libmca_");
+        for mapped in self.process.mapped.iter().filter(|mapped| mapped.loaded == Loaded::Needed) {
+            let Some(links) = mapped.object.links() else { continue };
+            if links.soname.as_deref().is_some_and(is_of_mpi) || !links.needed.iter().any(|name| is_of_mpi(name)) {
+                continue;
+            }
+            let used = mapped.object.scan(|image| {
+                let marks =
+                    swap::all().unportable.iter().flat_map(|part| part.marks.iter().map(move |mark| (mark, part)));
+                let (marks, parts): (Vec<_>, Vec<_>) = marks.unzip();
+                Ok(image.find(Part::DynamicNames, &marks)?.iter().map(|hit| hit.mark).min().map(|mark| parts[mark]))
+            });
+            let origin = Origin::described(mapped.path.to_string_lossy(), "the symbols that it asks for");
+            self.facts.extend(used.map(|part| Fact::new(Claim::Unportable(part.what.clone()), origin)));
+        }
     }
 
     fn read_mpi(&mut self, index: usize) {

@@ -25,6 +25,8 @@ pub(crate) enum Part {
     Data,
     /// The names of symbols and of needed libraries.
     Names,
+    /// Those of them that the loader reads.
+    DynamicNames,
     Both,
 }
 
@@ -55,8 +57,13 @@ impl<'a, R: Read + Seek> Image<'a, R> {
 
     pub(crate) fn find(&mut self, part: Part, marks: &[impl AsRef<[u8]>]) -> io::Result<Vec<Hit>> {
         let Some(elf) = self.elf else { return self.find_in(std::iter::once(0..u64::MAX), marks) };
-        let data = elf.data.iter().filter(|_| !matches!(part, Part::Names)).cloned();
-        let names = elf.symbol_tables.iter().map(|table| table.names.clone()).filter(|_| !matches!(part, Part::Data));
+        let data = elf.data.iter().filter(|_| matches!(part, Part::Data | Part::Both)).cloned();
+        let is_wanted = |table: &&SymbolTable| match part {
+            Part::Data => false,
+            Part::DynamicNames => table.is_dynamic,
+            Part::Names | Part::Both => true,
+        };
+        let names = elf.symbol_tables.iter().filter(is_wanted).map(|table| table.names.clone());
         self.find_in(data.chain(names), marks)
     }
 

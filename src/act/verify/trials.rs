@@ -1,0 +1,63 @@
+//! The other ways to launch the probe, in the order in which they are tried.
+
+use super::environment::Environment;
+use super::line::{Line, Place};
+use super::tools;
+use crate::diagnose::finding::RemedyKind;
+use crate::diagnose::remedy::Remedy;
+use crate::fabric::Fabric;
+use crate::fact::Software;
+use crate::knowledge::verify;
+
+/// Each costs up to the time limit.
+const MOST_TRIALS: usize = 4;
+
+pub(super) struct Trial {
+    pub remedy: Remedy,
+    pub line: Line,
+    pub environment: Environment,
+}
+
+pub(super) fn is_mechanical(remedy: &Remedy) -> bool {
+    remedy.kind == RemedyKind::Relaunch && !remedy.lines.is_empty()
+}
+
+impl Trial {
+    fn new(remedy: Remedy, line: &Line, environment: &Environment) -> Self {
+        let edits = &remedy.edits;
+        let mut environment = environment.clone();
+        environment.0.extend(edits.unset.iter().map(|name| (name.clone(), None)));
+        environment.0.extend(edits.env.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
+        Self { line: line.changed(&edits.remove_args, &edits.launcher_args), environment, remedy }
+    }
+}
+
+pub(super) fn of_remedies(remedies: Vec<Remedy>, line: &Line, environment: &Environment) -> Vec<Trial> {
+    let mut trials: Vec<Trial> = Vec::new();
+    for trial in remedies.into_iter().map(|remedy| Trial::new(remedy, line, environment)) {
+        let is_new =
+            trials.iter().all(|earlier| (&earlier.line, &earlier.environment) != (&trial.line, &trial.environment));
+        trials.extend((is_new && trials.len() < MOST_TRIALS).then_some(trial));
+    }
+    trials
+}
+
+/// For ranks that do not find each other: the launcher's other interfaces, then the MPI's own launcher.
+pub(super) fn of_launchers(line: &Line, mpi: Option<&Software>, place: &Place, target: Fabric) -> Vec<Trial> {
+    let interfaces =
+        verify::all().placement(&line.launcher.to_string_lossy(), None).into_iter().flat_map(|it| &it.interfaces);
+    let mut trials = Vec::new();
+    for option in interfaces.filter(|option| !line.options.contains(option)) {
+        let mut remedy = Remedy::new(target, RemedyKind::Relaunch, format!("Launch with {option}."));
+        remedy.edits.remove_args = line.options_named_as(option);
+        remedy.edits.launcher_args = vec![option.clone()];
+        trials.push(Trial::new(remedy, line, place.environment));
+    }
+    let own = mpi.and_then(|mpi| tools::own(&verify::all().launchers, mpi, place.environment));
+    let own = own.filter(|own| own.canonicalize().ok() != line.launcher.canonicalize().ok());
+    if let Some(line) = own.and_then(|own| line.under(&own, place)) {
+        let summary = format!("Launch with this MPI's own launcher, {}.", line.launcher.display());
+        trials.push(Trial::new(Remedy::new(target, RemedyKind::Relaunch, summary), &line, place.environment));
+    }
+    trials
+}
