@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: from-source.sh CONFIGURE-ARG...
-# Builds Debian's source package of Open MPI with these arguments, and installs it with ring as the stack `source-openmpi4`.
-# The tree is kept, so a second build compiles only what its arguments change.
+# Builds Debian's source package of Open MPI with these arguments, and installs it as the stack `source-openmpi4`.
+# ring is built only the first time, so that a second MPI meets the old executable. LAB_JOBS: make's -j (default 1).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 lab=${MPI_LAB:-$HOME/.cache/mpi-lab}
@@ -10,6 +10,8 @@ dir=$lab/source-openmpi4
 
 # Source lists of its own leave the machine's apt configuration alone.
 unpack() (
+    DEBIAN_FRONTEND=noninteractive apt-get -qqy --no-remove --no-install-recommends install \
+        make g++ xz-utils libevent-dev libhwloc-dev libibverbs-dev libpmix-dev
     rm -rf "$tree"
     mkdir -p "$tree"/apt/lists/partial "$tree/openmpi"
     cd "$tree"
@@ -25,7 +27,9 @@ unpack() (
 [ -x "$tree/openmpi/configure" ] || unpack
 
 cd "$tree/openmpi"
-rm -rf "$dir"
+[ "$(cat "$dir/arguments" 2>/dev/null)" != "$*" ] || exit 0
+rm -rf "${dir:?}"/{arguments,bin,etc,include,lib,share}
 { ./configure "$@" && make -j"${LAB_JOBS:-1}" install; } >"$tree/build.log" 2>&1 || { tail -n 30 "$tree/build.log" >&2; exit 2; }
 printf '%s\n' "STACK_BIN='$dir/bin'" "STACK_ENV=()" FAMILY=openmpi "LAUNCHER='$dir/bin/mpirun'" >"$dir/env.sh"
-"$dir/bin/mpicc" -O1 -Wall -o "$dir/ring" "$here/ring.c"
+[ -x "$dir/ring" ] || "$dir/bin/mpicc" -O1 -Wall -o "$dir/ring" "$here/ring.c"
+echo "$*" >"$dir/arguments"

@@ -200,7 +200,9 @@ fn options(launcher: &str, arguments: &[Word], environment: &Environment) -> Res
         if verify::all().program_files.matches(name_of(name)) {
             return Err(Error::ProgramFile(name.clone()));
         }
-        if option.last().is_some_and(|word| word.text == PROGRAM) {
+        if option.last().is_some_and(|word| word.text == PROGRAM)
+            || (option.len() == 1 && known.takes_value(name, true))
+        {
             return Err(Error::Incomplete(name.clone()));
         }
         // An option that is not known may take no value after all, and the word after it be the model.

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from . import commands, table
+from . import closure, commands, rebuild, swap, table, verify
 from .describe import describe
 from .fixes import fix_and_run
 from .stacks import LAB, NAMES, LabError, Stack
@@ -72,8 +72,22 @@ def _parser() -> ArgumentParser:
     differential.add_argument(
         "--table", type=Path, help="score these recorded draws instead"
     )
-    fix = add("fix", "let fix edit the failing rows, then check and run them", measured, judged)
-    fix.add_argument("--run-every", type=int, default=1, metavar="N", help="run only every Nth")
+    fix = add(
+        "fix",
+        "let fix edit the failing rows, then check and run them",
+        measured,
+        judged,
+    )
+    fix.add_argument(
+        "--run-every", type=int, default=1, metavar="N", help="run only every Nth"
+    )
+    probed = add(
+        "verify", "hold `mpi-doctor verify` against the link's counters", judged
+    )
+    probed.add_argument("--target", choices=["tcp", "roce"], default="tcp")
+    add("swap", "run executables under another MPI, as the doctor says", judged)
+    add("rebuild", "build an MPI without TCP, then as the doctor says", judged)
+    add("closure", "compare executables' libraries with ldd's", judged)
     add("slice", "install, then replay and score a few rows of each stack", judged)
     add("all", "install, replay, advice on both targets, differential", drawn, judged)
     return parser
@@ -115,6 +129,14 @@ def _holds(args: Namespace) -> bool:
             return commands.differential(rows, options)
         case "fix":
             return fix_and_run(_options(args).doctor, _measured(args), args.run_every)
+        case "verify":
+            return verify.holds(_options(args).doctor, args.target, args.logs)
+        case "swap":
+            return swap.holds(_options(args).doctor, args.logs)
+        case "rebuild":
+            return rebuild.holds(_options(args).doctor, args.logs)
+        case "closure":
+            return closure.holds(_options(args).doctor)
         case "slice":
             return commands.quick_slice(_options(args))
         case _:

@@ -85,7 +85,11 @@ def quick_slice(options: Options) -> bool:
         line: rows[line] for lines in groups.values() for line in (lines[0], lines[-1])
     }
     return all(
-        [replay(chosen, "tcp", options.logs), _judge(chosen, "tcp", options, 100, 100), fix_and_run(options.doctor, chosen, 2)]
+        [
+            replay(chosen, "tcp", options.logs),
+            _judge(chosen, "tcp", options, 100, 100),
+            fix_and_run(options.doctor, chosen, 2),
+        ]
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .job import Job, Json
@@ -39,6 +40,33 @@ def ask(
 
 def check(doctor: Path, folder: Path, job: Job, target: str) -> Json:
     run = ask(doctor, folder, job, target, "check", "--format", "json")
+    return _first_subject(run, job)
+
+
+def examine(
+    doctor: Path,
+    paths: Sequence[Path],
+    target: str,
+    env: Mapping[str, str] | None = None,
+) -> Json:
+    """The first subject of the report on these paths alone."""
+    command = [
+        str(doctor),
+        "check",
+        *map(str, paths),
+        "--no-host",
+        "--target",
+        target,
+        "--format",
+        "json",
+    ]
+    run = subprocess.run(
+        command, env=env, capture_output=True, text=True, timeout=60, check=False
+    )
+    return _first_subject(run, paths[0])
+
+
+def _first_subject(run: subprocess.CompletedProcess[str], job: Job | Path) -> Json:
     if run.returncode not in (0, 1):
         raise LabError(
             f"the doctor exited with {run.returncode} on {job}:\n{run.stderr}"

@@ -51,7 +51,11 @@ def _runs(folder: Path, job: Job) -> bool:
         capture_output=True,
         check=False,
     )
-    return b"ring ok" in run.stdout and b" link bytes" in run.stderr and _crossed(run.stderr)
+    return (
+        b"ring ok" in run.stdout
+        and b" link bytes" in run.stderr
+        and _crossed(run.stderr)
+    )
 
 
 def _crossed(closing_line: bytes) -> bool:
