@@ -62,7 +62,7 @@ fn remedy(case: &Case, interface: &Interface, program: &Program, fabric: Fabric)
         let name = compiler.map_or("the model's own Fortran compiler", |compiler| &compiler.name);
         sentences.push(format!("It must be built for {name}."));
     }
-    sentences.push("Load its module or put its prefix for NEW_MPI below, and launch with its own mpiexec.".to_owned());
+    sentences.push("Below, NEW_MPI is its prefix; loading its module does for the first two lines.".to_owned());
     if !program.complete || claims!(case.facts, Library).all(|(library, _)| library.found_by.is_none()) {
         sentences.push(
             "This fails if the model uses mpi_f08, or if ldd still shows the old MPI, as with an RPATH.".to_owned(),
@@ -74,7 +74,9 @@ fn remedy(case: &Case, interface: &Interface, program: &Program, fabric: Fabric)
     };
     let executable =
         quote(&if program.path.contains('/') { program.path.clone() } else { format!("./{}", program.path) });
-    let launch = ["mpiexec"].into_iter().chain(interface.launcher_args.as_deref()).collect::<Vec<_>>().join(" ");
+    // Called by its full path, Open MPI's launcher also starts its own daemons on other nodes, not the old MPI's.
+    let launch =
+        ["NEW_MPI/bin/mpiexec"].into_iter().chain(interface.launcher_args.as_deref()).collect::<Vec<_>>().join(" ");
     let commands = vec![
         extend("LD_LIBRARY_PATH", "lib"),
         extend("PATH", "bin"),
