@@ -29,8 +29,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let symptoms = entries(&files, "symptom")?;
     writeln!(code, "static SYMPTOMS: [Indexed; {}] = [", symptoms.len())?;
     for (id, entry) in &symptoms {
-        let row = symptom_row(entry, &symptoms).map_err(|error| format!("symptom {id}: {error}"))?;
-        writeln!(code, "Indexed {{ id: {id:?}, {row} }},")?;
+        match symptom_row(entry, &symptoms) {
+            Ok(row) => writeln!(code, "Indexed {{ id: {id:?}, {row} }},")?,
+            Err(error) => println!("cargo::error=symptom {id}: {}", error.to_string().replace('\n', " ")),
+        }
     }
     writeln!(code, "];")?;
     for (kind, name) in [("advice", "ADVICE"), ("ask", "QUESTIONS")] {

@@ -8,7 +8,8 @@ use crate::diagnose::finding::Severity;
 use crate::diagnose::subject::Subject;
 use crate::diagnose::{Question, diagnose};
 use crate::fabric::Fabric;
-use crate::report::text;
+use crate::report::post::Markup;
+use crate::report::{reply, text};
 
 /// Diagnose one job from its executable, build files, scripts, logs and listings
 #[derive(Args)]
@@ -33,6 +34,10 @@ pub(super) struct Check {
 enum Format {
     Text,
     Json,
+    /// A reply for a ticket, GitHub or Discourse
+    Markdown,
+    /// A reply for a XenForo or phpBB forum
+    Bbcode,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -64,6 +69,8 @@ impl Check {
         match self.format {
             Format::Text => print(&text::render(&report, self.verbose))?,
             Format::Json => print_json(&report)?,
+            Format::Markdown => print(&reply::render(&report, Markup::Markdown, self.verbose))?,
+            Format::Bbcode => print(&reply::render(&report, Markup::BbCode, self.verbose))?,
         }
         Ok(Status::failing_if(report.subjects.iter().any(|subject| self.fail_on.is_met_by(subject))))
     }

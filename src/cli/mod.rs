@@ -4,6 +4,7 @@ mod check;
 mod evidence;
 mod fix;
 mod nodes;
+mod explain;
 mod verify;
 
 use std::io::{self, Write};
@@ -32,6 +33,7 @@ const EXIT_STATUS: &str =
 enum Command {
     Check(check::Check),
     Fix(fix::Fix),
+    Explain(explain::Explain),
     Verify(verify::Verify),
     Nodes(nodes::Nodes),
 }
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(command) => command.run(),
         Command::Fix(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Nodes(command) => command.run(),
     };

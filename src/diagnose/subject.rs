@@ -8,6 +8,7 @@ use super::alternatives::Alternative;
 use super::case::Case;
 use super::finding::{Cause, Finding, Missing, Severity};
 use super::remedy::{self, Remedy};
+use super::symptoms::Incident;
 use super::verdict::{Pinned, Verdict};
 use super::{Question, answer, findings, open_questions};
 use crate::fabric::Fabric;
@@ -29,6 +30,7 @@ pub(crate) struct Subject {
     pub verdicts: BTreeMap<Fabric, Verdict>,
     pub cause: Option<Cause>,
     pub findings: Vec<Finding>,
+    pub incident: Incident,
     /// As selected on the way to the first target.
     pub routes: Vec<Route>,
     pub remedies: Vec<Remedy>,
@@ -72,6 +74,7 @@ impl Subject {
             verdicts: case.targets.judged().map(|fabric| (fabric, case.verdict(fabric))).collect(),
             cause: case.cause(),
             findings: findings::of(&case),
+            incident: case.logs.incident.clone(),
             routes: routes(&case),
             remedies: remedy::of(&case),
             missing: open_questions::missing(&case),

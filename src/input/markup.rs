@@ -6,11 +6,7 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 use regex::{Captures, regex};
 
 pub(super) fn is_page(text: &str) -> bool {
-    text.trim_start().starts_with('<') && regex!(
-        r"(?isx-u) \A\s* (?: <\?xml[^>&&[:ascii:]]*>\s* | <!--(?u:.)*?-->\s* )*
-        < (?: !doctype\s+html | html | head | body | meta | div | p | pre | span | article | blockquote | table | br ) [\s>/]"
-    )
-    .is_match(text)
+    text.trim_start().starts_with('<') && regex!(r"(?i-u)<(?:html[\s>]|br ?/?>|/(?:p|div|pre)>)").is_match(text)
 }
 
 /// Line breaks are kept even outside `<pre>`, since forums preserve them by style sheet.

@@ -42,6 +42,10 @@ impl Entry {
         SYMPTOMS.binary_search_by_key(&id, |indexed| indexed.id).ok().map(Self)
     }
 
+    pub(crate) fn id(self) -> &'static str {
+        SYMPTOMS[self.0].id
+    }
+
     pub(crate) fn keys(self) -> impl Iterator<Item = &'static str> {
         SYMPTOMS[self.0].wordings.iter().flat_map(|wording| wording.keys).copied()
     }
@@ -117,8 +121,8 @@ pub(crate) struct Symptom {
     pub near_misses: Vec<String>,
 }
 
-/// The part that a message plays in a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+/// The part that a message plays in a failure, the most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Part {
     /// Says why the job died or hung.

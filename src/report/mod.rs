@@ -2,6 +2,9 @@
 
 pub(crate) mod nodes;
 pub(crate) mod page;
+pub(crate) mod post;
+pub(crate) mod reference;
+pub(crate) mod reply;
 mod routes;
 pub(crate) mod snippet;
 pub(crate) mod text;

@@ -2,6 +2,7 @@
 
 mod circumstances;
 mod findings;
+mod incident;
 mod observed;
 mod rank;
 mod steps;
@@ -15,6 +16,7 @@ use crate::fact::Fact;
 use crate::knowledge::symptoms::{Part, question};
 use crate::version::Version;
 use circumstances::Circumstances;
+pub(crate) use incident::Incident;
 use observed::Particulars;
 use rank::{Judged, Standing};
 use suspects::Suspects;
@@ -34,6 +36,7 @@ pub(crate) struct Reading {
     /// In the order to try them.
     pub steps: Vec<Step>,
     pub missing: Vec<Missing>,
+    pub incident: Incident,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +88,7 @@ pub(crate) fn read(facts: &[&Fact], family: Option<&str>, version: Option<&Versi
         findings: findings::of(&judged, &suspects),
         steps: steps::of(&acted_on, &circumstances, &suspects),
         missing,
+        incident: Incident::of(&judged, &suspects),
     }
 }
 

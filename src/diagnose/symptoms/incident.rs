@@ -1,0 +1,61 @@
+//! The particulars that an administrator needs, to find a failure in the system's own logs.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use regex::regex;
+use serde::Serialize;
+
+use super::rank::{Judged, Standing};
+use super::suspects::Suspects;
+use crate::fact::Origin;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Incident {
+    pub job: Option<String>,
+    /// In UTC where the log counts seconds, and otherwise as the log has it.
+    pub time: Option<String>,
+    /// The nodes that reported the cause.
+    pub hosts: Vec<String>,
+    pub ports: Vec<String>,
+    /// The other ends that they named.
+    pub peers: Vec<String>,
+}
+
+impl Incident {
+    /// `judged` has the roots first, so their time is preferred.
+    pub(super) fn of(judged: &[Judged], suspects: &Suspects) -> Self {
+        let origins = || judged.iter().flat_map(|each| each.observed.origins.first());
+        let roots = || judged.iter().filter(|each| each.standing == Standing::Root).map(|root| root.observed);
+        let ports = roots().filter_map(|root| {
+            let device = root.values.get("device")?;
+            Some(root.values.get("port").map_or(device.to_string(), |port| format!("{device}:{port}")))
+        });
+        Self {
+            job: origins().find_map(|origin| job(origin)),
+            time: origins().find_map(|origin| time(&origin.text)),
+            hosts: distinct(roots().flat_map(|root| root.hosts.keys()).map(ToString::to_string)),
+            ports: distinct(ports),
+            peers: suspects.peers.iter().map(|(peer, _)| peer.clone()).collect(),
+        }
+    }
+}
+
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    std::collections::BTreeSet::from_iter(names).into_iter().collect()
+}
+
+fn job(origin: &Origin) -> Option<String> {
+    let in_text = regex!(r"(?-u)(?:\[job id |StepId=|\*\*\* (?:STEP|JOB) |^Job Id: )(\d+)").captures(&origin.text);
+    let found =
+        in_text.or_else(|| regex!(r"(?-u)(?:slurm-|\.[oe])(\d{3,})(?:\.out|\.err)?$").captures(&origin.path))?;
+    Some(found[1].to_owned())
+}
+
+fn time(line: &str) -> Option<String> {
+    let stamp = regex!(r"(?-u)\[(\d{10})\.\d{6}\]|\d{4}-\d\d-\d\d[T ][\d:]{8}Z?|\w{3} \w{3} +\d+ [\d:]{8} \d{4}");
+    let found = stamp.captures(line)?;
+    Some(match found.get(1).and_then(|seconds| seconds.as_str().parse().ok()) {
+        Some(seconds) => humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string(),
+        None => found[0].to_owned(),
+    })
+}

@@ -1,0 +1,170 @@
+//! What a rule means, from the same entries that the diagnosis uses: for `explain`, and as `docs/rules.md`.
+
+use std::collections::BTreeMap;
+
+use anstyle::Style;
+
+use super::page::Page;
+use super::post::{markdown_code, markdown_prose};
+use super::word;
+use crate::diagnose::finding::{Cause, Missing};
+use crate::knowledge::symptoms::{Entry, Part, Suggestion, Symptom, question, suggestion};
+use crate::knowledge::{fill, rules};
+
+const BOLD: Style = Style::new().bold();
+
+pub(crate) struct Explanation {
+    pub id: &'static str,
+    paragraphs: Vec<String>,
+    example: Option<String>,
+    advice: Vec<Suggestion>,
+    questions: Vec<Missing>,
+    source: &'static str,
+}
+
+impl Explanation {
+    pub(crate) fn ids() -> impl Iterator<Item = &'static str> {
+        rules::all().iter().map(|rule| rule.id.as_str()).chain(Entry::all().map(Entry::id))
+    }
+
+    pub(crate) fn named(id: &str) -> Option<Self> {
+        let rule = || rules::all().iter().find(|rule| rule.id == id).map(Self::of_rule);
+        Entry::named(id).map(|entry| Self::of_symptom(entry.symptom())).or_else(rule)
+    }
+
+    fn of_rule(rule: &'static rules::Rule) -> Self {
+        let cause = rule.cause.map(|cause| format!("If it stops a job, the cause is {}", named_cause(cause)));
+        Self {
+            id: &rule.id,
+            paragraphs: [rule.explanation.clone()].into_iter().chain(cause).collect(),
+            example: Some(with_blanks(&rule.message)),
+            advice: rule.advice.iter().filter_map(|id| suggestion(id)).collect(),
+            questions: Vec::new(),
+            source: &rule.source,
+        }
+    }
+
+    fn of_symptom(symptom: &'static Symptom) -> Self {
+        let likely = if symptom.tentative { "likeliest cause" } else { "cause" };
+        let cause = symptom.cause.map(|cause| format!(" The {likely} is {}", named_cause(cause))).unwrap_or_default();
+        let mut paragraphs = vec![symptom.meaning.clone(), format!("{}{cause}", part_in_words(symptom.role))];
+        paragraphs.extend(symptom.when.iter().map(|variant| {
+            let cause = variant.cause.map(|cause| format!(" (`{}`)", word(cause))).unwrap_or_default();
+            format!("Other evidence can show instead{cause}: {}", variant.because)
+        }));
+        let mut ids: Vec<&String> = Vec::new();
+        for id in symptom.advice.iter().chain(symptom.when.iter().flat_map(|variant| variant.advice.iter().flatten())) {
+            ids.extend((!ids.contains(&id)).then_some(id));
+        }
+        Self {
+            id: &symptom.id,
+            paragraphs,
+            example: symptom.matches.first().cloned(),
+            advice: ids.into_iter().filter_map(|id| suggestion(id)).collect(),
+            questions: symptom.ask.iter().filter_map(|id| question(id)).collect(),
+            source: &symptom.source,
+        }
+    }
+
+    pub(crate) fn write(&self, page: &mut Page) {
+        page.gap();
+        page.paragraph(self.id, BOLD);
+        page.gap();
+        self.example.iter().flat_map(|text| text.lines()).for_each(|line| page.line(&format!("  {}", line.trim())));
+        page.gap();
+        self.paragraphs.iter().for_each(|paragraph| page.paragraph(paragraph, Style::new()));
+        let advice = self.advice.iter().map(|advice| (summary(advice), lines_to_type(advice)));
+        list(page, "What may help (`mpi-doctor check` picks what fits your job):", advice.collect());
+        let questions = self.questions.iter().map(|each| (each.why.clone(), vec![each.command.clone()]));
+        list(page, "What would say more:", questions.collect());
+        page.gap();
+        page.paragraph(&format!("Source: {}", self.source), Style::new().dimmed());
+    }
+
+    fn markdown(&self) -> Vec<String> {
+        let mut blocks = vec![format!("### {}", self.id)];
+        blocks.extend(self.example.iter().map(|text| markdown_code(&Vec::from_iter(text.lines().map(str::to_owned)))));
+        blocks.push(markdown_prose(&self.paragraphs.join(" ")));
+        let links: Vec<String> = self.advice.iter().map(|advice| format!("[{0}](#try-{0})", advice.id)).collect();
+        let advice = if links.is_empty() { String::new() } else { format!("Try: {}. ", links.join(", ")) };
+        blocks.push(format!("{advice}Source: {}.", markdown_prose(self.source)));
+        blocks
+    }
+}
+
+/// The whole of `docs/rules.md`.
+pub(crate) fn markdown() -> String {
+    let sections = [
+        ("Builds, settings and listings", rules::all().iter().map(Explanation::of_rule).collect::<Vec<_>>()),
+        ("Messages in logs", Entry::all().map(|entry| Explanation::of_symptom(entry.symptom())).collect()),
+    ];
+    let mut blocks = vec![
+        "# Rules".to_owned(),
+        "Every finding names its rule. `mpi-doctor explain RULE` prints the same entry offline.\n\
+         This page is made from `knowledge/` by `mpi-doctor explain --all > docs/rules.md`."
+            .to_owned(),
+    ];
+    let mut advice = BTreeMap::new();
+    for (title, explanations) in &sections {
+        blocks.push(format!("## {title}"));
+        blocks.extend(explanations.iter().flat_map(Explanation::markdown));
+        advice.extend(explanations.iter().flat_map(|each| &each.advice).map(|advice| (&advice.id, advice)));
+    }
+    blocks.push("## Advice".to_owned());
+    for (id, advice) in advice {
+        blocks.extend([format!("### Try: {id}"), markdown_prose(&summary(advice))]);
+        blocks.extend(Some(lines_to_type(advice)).filter(|lines| !lines.is_empty()).map(|lines| markdown_code(&lines)));
+    }
+    blocks.join("\n\n") + "\n"
+}
+
+fn list(page: &mut Page, title: &str, items: Vec<(String, Vec<String>)>) {
+    if !items.is_empty() {
+        page.gap();
+        page.paragraph(title, BOLD);
+    }
+    for (text, lines) in items {
+        page.item("  - ", &text);
+        lines.iter().for_each(|line| page.line(&format!("       {line}")));
+    }
+}
+
+fn summary(advice: &Suggestion) -> String {
+    match advice.move_to {
+        Some(fabric) => {
+            format!("Run over {fabric}. `mpi-doctor check --target {}` gives the settings for your MPI.", fabric.id())
+        }
+        None => with_blanks(&advice.summary),
+    }
+}
+
+fn lines_to_type(advice: &Suggestion) -> Vec<String> {
+    let unset = advice.unset.iter().map(|name| format!("unset {name}"));
+    let set = advice.env.iter().map(|(name, value)| format!("export {name}={value}"));
+    unset.chain(set).chain(advice.commands.iter().cloned()).map(|line| with_blanks(&line)).collect()
+}
+
+/// `{suspects}` becomes `SUSPECTS`.
+fn with_blanks(template: &str) -> String {
+    fill(template, |name| Some(name.to_uppercase()))
+}
+
+fn named_cause(cause: Cause) -> String {
+    format!("`{}`: {}", word(cause), rules::headline(cause))
+}
+
+fn part_in_words(part: Part) -> &'static str {
+    match part {
+        Part::Root => "This says why the job stopped.",
+        Part::RootUnlessPeerDied => "This is why the job stopped, unless another rank died first.",
+        Part::Fault => "Something is broken, though a job can survive it.",
+        Part::Warning => "It is harmless unless MPI then fails to start.",
+        Part::General => "This says that something failed; the lines before it often say why.",
+        Part::Crash => "A rank died here. Another message may say why.",
+        Part::Echo => "It only follows from another failure: look for an earlier error, in every rank's log.",
+        Part::Unexplained => "It is shown so that no error passes in silence.",
+        Part::Noise => "It is harmless.",
+        Part::Success => "It shows that the job ran to its end.",
+        Part::Context => "It is no error.",
+    }
+}
