@@ -9,6 +9,9 @@ use crate::knowledge::rules;
 pub(super) fn of(case: &Case) -> String {
     let target = case.targets.first();
     match case.cause() {
+        Some(Cause::FabricMismatch) if target == Fabric::Tcp && case.pinned >= Pinned::Launch => {
+            format!("{} {}", pin(case), action(case, target))
+        }
         Some(Cause::FabricMismatch) => format!("{} {}", rules::headline(Cause::FabricMismatch), action(case, target)),
         Some(cause @ (Cause::BuildConfig | Cause::LibraryMismatch | Cause::Application | Cause::Harmless)) => {
             rules::headline(cause).to_owned()
@@ -25,7 +28,7 @@ pub(super) fn of(case: &Case) -> String {
 
 fn pin(case: &Case) -> &'static str {
     match case.pinned {
-        Pinned::Build => "pinned to InfiniBand or other RDMA hardware by the build of its MPI.",
+        Pinned::Build => "pinned to InfiniBand (RDMA) by the build of its MPI.",
         Pinned::Launch => "pinned to InfiniBand by its settings, not by its build.",
         Pinned::No => "not pinned to InfiniBand.",
         Pinned::Unknown => "this evidence cannot tell whether it is pinned to InfiniBand.",

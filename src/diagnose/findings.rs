@@ -19,7 +19,12 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
     all.extend(case.faults.iter().map(|fault| finding(&fault.obstacle, fault.severity)));
     if case.serial.is_none() {
         all.extend(case.targets.fabrics.iter().flat_map(|fabric| on_the_way_to(case, *fabric)));
-        all.extend(case.pins.iter().map(|pin| finding(pin, Severity::Note)));
+        let pins = case
+            .pins
+            .iter()
+            .map(|pin| continued(finding(pin, Severity::Note), "That matters only on nodes without RDMA."));
+        let pins: Vec<Finding> = pins.filter(|pin| all.iter().all(|other| other.evidence != pin.evidence)).collect();
+        all.extend(pins);
         all.extend((case.pinned == Pinned::Build).then(|| unbuilt(case, Fabric::Tcp, Severity::Note)).flatten());
         let builds = [&stack.mpi].into_iter().chain(&stack.transports);
         let outdated = builds.flat_map(|build| build.options.outdated.clone()).chain(stack.outdated_settings());
@@ -43,6 +48,10 @@ pub(crate) fn finding(obstacle: &Obstacle, severity: Severity) -> Finding {
     });
     let evidence = obstacle.blame.iter().map(|given| &given.origin).chain(&obstacle.evidence).cloned().collect();
     Finding { rule: obstacle.rule.to_owned(), severity, message, evidence }
+}
+
+fn continued(finding: Finding, sentence: &str) -> Finding {
+    Finding { message: format!("{} {sentence}", finding.message), ..finding }
 }
 
 fn on_the_way_to(case: &Case, fabric: Fabric) -> Vec<Finding> {
@@ -75,10 +84,7 @@ fn on_the_way_to(case: &Case, fabric: Fabric) -> Vec<Finding> {
 fn outrun_pins(case: &Case) -> Vec<Finding> {
     let trials = Trials::new(&case.stack, Fabric::Tcp);
     let closed = trials.run(&case.stack.settings).next().map(|trial| trial.closed).unwrap_or_default();
-    let warning = |obstacle: &Obstacle| {
-        let finding = finding(obstacle, Severity::Warning);
-        Finding { message: format!("{} The job still runs, by another route.", finding.message), ..finding }
-    };
+    let warning = |obstacle| continued(finding(obstacle, Severity::Warning), "The job still runs, by another route.");
     closed.iter().filter(|obstacle| obstacle.definition().pins).map(warning).collect()
 }
 

@@ -61,11 +61,8 @@ fn usual_route(case: &Case) -> Option<Missing> {
     case.targets.fabrics.iter().filter(is_counted).find_map(|fabric| {
         let paths = case.stack.paths(*fabric);
         let (build, part) = paths.first()?.steps.iter().find(|(_, part)| part.presence == Presence::Usual)?;
-        let why = format!(
-            "Whether {} has {}, for {fabric}. Most builds do.",
-            build.title(),
-            part.component.id.replace('/', " ")
-        );
+        let why =
+            format!("Whether {} has {}, for {fabric}. Most builds do.", build.title(), build.label(part.component));
         Some(Missing { why, command: build.software.describe.clone() })
     })
 }

@@ -14,8 +14,7 @@ use super::{Question, answer, findings, open_questions};
 use crate::fabric::Fabric;
 use crate::fact::{Axis, Library, Origin, claims};
 use crate::input::file_name;
-use crate::stack::build::Presence;
-use crate::stack::routes::Route;
+use crate::stack::tree::Route;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Subject {
@@ -147,7 +146,7 @@ fn routes(case: &Case) -> Vec<Route> {
     let stack = &case.stack;
     let nodes = stack.hardware(case.targets.first());
     let node = nodes.iter().find(|node| node.has(case.targets.first())).unwrap_or(&nodes[0]);
-    if case.serial.is_some() { Vec::new() } else { stack.tree(&stack.select(&stack.settings, node, Presence::Usual)) }
+    if case.serial.is_some() { Vec::new() } else { stack.tree(node) }
 }
 
 fn unchanged(case: &Case) -> Option<String> {

@@ -76,6 +76,9 @@ pub(crate) struct Launch {
     pub container: Option<String>,
     pub scheduler: Option<Scheduler>,
     pub syntax: Syntax,
+    /// It stands in a mail, a log or a terminal's text, and not in a file that could be edited.
+    #[serde(default)]
+    pub is_quoted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,6 +22,9 @@ pub(crate) struct Inputs {
     pub skipped: Vec<Skipped>,
     /// The name of the live host, if it was read.
     pub host: Option<String>,
+    /// As the user typed them, for commands that reports suggest.
+    #[serde(skip)]
+    pub paths: Vec<String>,
 }
 
 /// A file that could not be read.

@@ -7,6 +7,7 @@ mod follow;
 mod host;
 mod includes;
 pub(crate) mod survey;
+mod source_trees;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -51,7 +52,7 @@ pub(crate) fn gather_drafts(paths: &[PathBuf], host: Host, drafts: Vec<Document>
 }
 
 fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &ProgressBar) -> Evidence {
-    let entries = input::walk(paths, binary::is_installation);
+    let entries = input::walk_past(paths, binary::is_installation, source_trees::is_source);
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
     let given = Given::new(entries.iter().filter_map(Entry::file), reads_host).holding(drafts);
     progress.set_length(entries.len() as u64);
@@ -65,6 +66,7 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
         }
     }
     let mut evidence = Evidence::default();
+    evidence.inputs.paths = paths.iter().map(|path| path.display().to_string()).collect();
     let mut binaries = Vec::new();
     for Reading { name, content, .. } in readings.into_iter().filter(|reading| !included.contains(&reading.name)) {
         match content {

@@ -17,7 +17,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub(crate) use document::{Document, Excerpt};
 pub(crate) use packed::Packed;
 use packed::Wrapping;
-pub(crate) use walk::{Entry, walk};
+pub(crate) use walk::{Entry, walk, walk_past};
 
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;

@@ -46,13 +46,23 @@ impl Entry {
 }
 
 pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -> Vec<Entry> {
+    walk_past(paths, is_installation, |_| false)
+}
+
+/// Leaves out what `is_unwanted` picks inside folders. A path that was given is never left out.
+pub(crate) fn walk_past(
+    paths: &[PathBuf],
+    is_installation: impl Fn(&Path) -> bool,
+    is_unwanted: impl Fn(&Path) -> bool,
+) -> Vec<Entry> {
+    let is_wanted = |entry: &DirEntry| !is_history(entry) && (entry.depth() == 0 || !is_unwanted(entry.path()));
     let mut entries = Vec::new();
     for root in paths {
         if root.as_os_str() == "-" {
             entries.push(Entry::Stdin);
             continue;
         }
-        let mut tree = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| !is_history(entry));
+        let mut tree = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_wanted);
         while let Some(entry) = tree.next() {
             match entry {
                 Err(error) => {

@@ -1,4 +1,4 @@
-//! `knowledge/models.toml`: what follows a change of MPI, by model.
+//! `knowledge/models.toml`: models' source files, and what follows a change of MPI.
 
 use std::sync::LazyLock;
 
@@ -8,6 +8,8 @@ use super::{Patterns, embedded};
 
 #[derive(Deserialize)]
 struct Models {
+    source_files: Patterns,
+    tree: Vec<SourceTree>,
     model: Vec<Model>,
 }
 
@@ -25,9 +27,24 @@ pub(crate) struct Model {
     pub commands: Vec<String>,
 }
 
+#[derive(Deserialize)]
+pub(crate) struct SourceTree {
+    pub marks: Vec<String>,
+    pub source: Patterns,
+}
+
+static MODELS: LazyLock<Models> = LazyLock::new(|| embedded!("models.toml"));
+
+pub(crate) fn is_source_file(name: &str) -> bool {
+    MODELS.source_files.matches(name)
+}
+
+pub(crate) fn source_trees() -> &'static [SourceTree] {
+    &MODELS.tree
+}
+
 /// The model with this id, or else with this program, or else the entry for any other.
 pub(crate) fn find(id: Option<&str>, program: Option<&str>) -> &'static Model {
-    static MODELS: LazyLock<Models> = LazyLock::new(|| embedded!("models.toml"));
     let models = &MODELS.model;
     let by_id = models.iter().find(|model| Some(model.id.as_str()) == id);
     let by_program = || models.iter().find(|model| program.is_some_and(|program| model.programs.matches(program)));

@@ -1,7 +1,7 @@
 //! The route graph, drawn as a tree.
 
 use super::page::Page;
-use crate::stack::routes::{Route, RouteState};
+use crate::stack::tree::{Route, RouteState};
 
 pub(super) fn draw(page: &mut Page, routes: &[Route]) {
     let mut rows = Vec::new();
@@ -16,9 +16,17 @@ pub(super) fn draw(page: &mut Page, routes: &[Route]) {
 fn add_rows(rows: &mut Vec<[String; 3]>, routes: &[Route], indent: &str) {
     for (index, route) in routes.iter().enumerate() {
         let (fork, stem) = if index + 1 == routes.len() { ("`- ", "   ") } else { ("|- ", "|  ") };
-        let reaches: Vec<String> = route.reaches.iter().map(ToString::to_string).collect();
-        rows.push([format!("{indent}{fork}{}", route.name), reaches.join(", "), state(route)]);
+        let reaches: Vec<&str> = route.reaches.iter().map(|fabric| fabric.id()).collect();
+        rows.push([format!("{indent}{fork}{}", abridged(&route.name)), reaches.join(", "), state(route)]);
         add_rows(rows, &route.routes, &format!("{indent}{stem}"));
+    }
+}
+
+/// JSON has every name.
+fn abridged(names: &str) -> String {
+    match names.split(", ").collect::<Vec<_>>()[..] {
+        [first, second, _, _, ..] => format!("{first}, {second}, ..."),
+        _ => names.to_owned(),
     }
 }
 

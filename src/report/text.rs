@@ -9,6 +9,7 @@ use super::{count, routes, snippet, word};
 use crate::diagnose::Report;
 use crate::diagnose::finding::{Cause, Severity};
 use crate::diagnose::remedy::Remedy;
+use crate::diagnose::remedy::phrase::quote;
 use crate::diagnose::subject::Subject;
 use crate::fact::{Library, Loaded};
 use crate::gather::Inputs;
@@ -17,6 +18,7 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 /// How many of each fit on a screen. `--verbose` shows all.
 const FINDINGS: usize = 5;
+const LESSER_FINDINGS: usize = 3;
 const REMEDIES: usize = 4;
 const QUESTIONS: usize = 3;
 
@@ -28,19 +30,20 @@ impl fmt::Display for Report {
 
 /// With colours, which the stream that prints it strips where they are not wanted.
 pub(crate) fn render(report: &Report, verbose: bool) -> String {
-    let mut text = Text { page: Page::default(), verbose, folded: 0 };
+    let mut text = Text { page: Page::default(), verbose, folded: 0, paths: &report.inputs.paths };
     report.subjects.iter().for_each(|subject| text.subject(subject));
     text.footer(&report.inputs);
     text.page.into_text()
 }
 
-struct Text {
+struct Text<'r> {
+    paths: &'r [String],
     page: Page,
     verbose: bool,
     folded: usize,
 }
 
-impl Text {
+impl Text<'_> {
     fn first<'i, T>(&mut self, items: &'i [T], most: usize) -> &'i [T] {
         let shown = if self.verbose { items.len() } else { items.len().min(most) };
         self.folded += items.len() - shown;
@@ -60,9 +63,7 @@ impl Text {
             self.page.line(&format!("  {}", verdicts.collect::<Vec<_>>().join("    ")));
         }
         let errors = subject.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
-        for finding in
-            self.first(&subject.findings, errors.clamp(FINDINGS - 2, 2 * FINDINGS).max(FINDINGS.min(errors + 3)))
-        {
+        for finding in self.first(&subject.findings, (errors + LESSER_FINDINGS).min(2 * FINDINGS)) {
             self.page.gap();
             self.page.rendered(&snippet::render(finding));
         }
@@ -110,6 +111,22 @@ impl Text {
         self.page.item(&format!("  {number}. "), &remedy.summary);
         remedy.lines.iter().chain(&remedy.commands).for_each(|line| self.page.line(&format!("       {line}")));
         remedy.cost.iter().for_each(|cost| self.page.item("     Cost: ", cost));
+        let is_editable = remedy.edits.launch.as_ref().is_some_and(|launch| !launch.is_quoted);
+        if number == 1
+            && remedy.is_simulated
+            && is_editable
+            && self.paths.len() <= 4
+            && self.paths.iter().all(|path| path != "-")
+        {
+            let paths: Vec<String> = self.paths.iter().map(|path| quote(path)).collect();
+            for (purpose, command) in [("Apply", "fix"), ("Prove", "verify")] {
+                self.page.line(&format!(
+                    "     {purpose} it: mpi-doctor {command} {} --target {}",
+                    paths.join(" "),
+                    remedy.target.id()
+                ));
+            }
+        }
     }
 
     fn open_questions(&mut self, subject: &Subject) {

@@ -37,6 +37,7 @@ pub(crate) fn scan(before: &[Word], line: &[Word], scheduler: Option<Scheduler>,
     let launch = Launch {
         launcher: launcher.clone(),
         belongs_to: None,
+        is_quoted: false,
         arguments: arguments.to_vec(),
         program,
         container: container.map(|word| file_name(&word.text).to_owned()),

@@ -145,6 +145,11 @@ impl<'f> Build<'f> {
         }
     }
 
+    /// A component as this library's users name it: `btl tcp`, `ch4:ucx`.
+    pub(crate) fn label(&self, component: &Component) -> String {
+        if self.software.mca.is_some() { component.id.replace('/', " ") } else { component.name().to_owned() }
+    }
+
     /// Keeps only the named components, unless the evidence lists them itself.
     pub(crate) fn restrict(&mut self, names: &[String], origin: Option<&'f Origin>, overrules_listing: bool) {
         for part in self.parts.iter_mut().filter(|_| overrules_listing || self.listings.is_empty()) {
@@ -196,7 +201,9 @@ impl<'f> Build<'f> {
             Built::ByDefault if component.framework() != DEVICE => part(Presence::Assumed, None),
             _ if linked.is_some() => part(Presence::Assumed, linked),
             Built::OnRequest if is_configured => part(Presence::Absent, None),
-            _ if is_requested || leads_to_used() => part(Presence::Assumed, None),
+            _ if is_requested || (self.software.providers_setting.is_none() && leads_to_used()) => {
+                part(Presence::Assumed, None)
+            }
             Built::Usually if !is_configured => part(Presence::Usual, None),
             Built::Usually | Built::Sometimes => part(Presence::Unknown, None),
             Built::ByDefault | Built::OnRequest => part(Presence::Absent, None),

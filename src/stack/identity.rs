@@ -135,7 +135,14 @@ pub(crate) fn mpi<'f>(facts: &[&'f Fact], clues: &[Clue<'f>]) -> Option<Identity
     let links = |name: &String| super::build::links(facts, name).is_some();
     let by_links =
         || software::all().iter().find(|software| is_derived(software) && software.link_signs.iter().any(links));
-    let derived = || mpis.map(|clue| clue.named.software).find(|software| is_derived(software)).or_else(by_links);
+    // A firm word for the family itself outweighs whatever weaker clue points to a derived library.
+    let kin: Vec<&Clue> = mpis
+        .filter(|clue| {
+            is_derived(clue.named.software)
+                || (clue.named.software.id == family.id && clue.basis == Basis::Tool && !clue.is_shared)
+        })
+        .collect();
+    let derived = || kin.first().map(|clue| clue.named.software).or_else(by_links);
     let software = strongest.is_shared.then(derived).flatten().unwrap_or(family);
     let mut identity = of(software, clues).unwrap_or(Identity {
         software,

@@ -9,6 +9,7 @@ pub(crate) mod obstacle;
 pub(crate) mod routes;
 pub(crate) mod select;
 pub(crate) mod settings;
+pub(crate) mod tree;
 
 use std::collections::BTreeSet;
 

@@ -15,8 +15,9 @@ use super::case::Case;
 use super::finding::{Advice, Cause, RemedyKind, Severity};
 use super::symptoms::{self, Step};
 use super::targets::Chosen;
-use super::verdict::Verdict;
+use super::verdict::{Pinned, Verdict};
 use crate::fabric::Fabric;
+use crate::stack::build::Presence;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Remedy {
@@ -112,9 +113,17 @@ fn to_reach(case: &Case, fabric: Fabric) -> Vec<Remedy> {
             let summary = format!("Ask which nodes or partition have {fabric}, and run the doctor on one of them.");
             vec![Remedy::new(fabric, RemedyKind::Admin, summary)]
         }
+        Verdict::Unknown if case.pinned == Pinned::Build && is_only_rumoured(case, fabric) => {
+            rebuild::remedies(case, fabric)
+        }
         Verdict::Unknown if !leaves_rdma => Vec::new(),
         _ => moving(case, fabric),
     }
+}
+
+/// The build's only hope is a route that nothing confirms, such as MXM over RoCE.
+fn is_only_rumoured(case: &Case, fabric: Fabric) -> bool {
+    case.stack.paths(fabric).iter().all(|path| path.presence == Presence::Absent || !path.is_confirmed)
 }
 
 /// The remedies that put the job on a fabric, whether or not the graph sees anything in the way.

@@ -109,13 +109,9 @@ fn plan(trials: &Trials, recipe: &Recipe, blamed: &[Given]) -> Option<Plan> {
         }
     }
     let (unknown, known): (Vec<Extra>, Vec<Extra>) = extras.into_iter().partition(|extra| extra.is_guessed);
-    let names = recipe.iter().map(|(build, step)| {
-        if build.software.mca.is_some() {
-            step.route.replace('/', " ")
-        } else {
-            step.route.rsplit('/').next().unwrap_or_default().to_owned()
-        }
-    });
+    // UCX takes all the transports that it is allowed, so naming one would mislead.
+    let named = recipe.iter().filter(|(build, _)| build.software.ucx.is_none());
+    let names = named.filter_map(|(build, step)| Some(build.label(build.part(&step.route)?.component)));
     Some(Plan {
         change: with(&known, &remove),
         route: names.collect::<Vec<_>>().join(" and "),

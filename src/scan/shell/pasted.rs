@@ -4,7 +4,7 @@ use regex::{Captures, regex};
 
 use super::syntax::Statement;
 use super::{Includes, Interpreter, recognise, sh};
-use crate::fact::{Fact, Level, Syntax};
+use crate::fact::{Claim, Fact, Level, Syntax};
 use crate::input::paste::Section;
 use crate::input::{Document, Excerpt};
 use crate::scan::Refusal;
@@ -32,7 +32,13 @@ pub(crate) fn scan<'a>(
     let syntax = if recognise::is_csh(document.text()) { Syntax::Csh } else { Syntax::Sh };
     let mut interpreter = Interpreter::new(includes, &mut choices, syntax).under(recognise::scheduler(document.text()));
     statements.chunks(1).try_for_each(|statement| interpreter.call(statement))?;
-    Ok(interpreter.finish(Level::Script))
+    let mut facts = interpreter.finish(Level::Script);
+    for fact in &mut facts {
+        if let Claim::Launch(launch) = &mut fact.claim {
+            launch.is_quoted = true;
+        }
+    }
+    Ok(facts)
 }
 
 /// Lines that can only be commands. "mpirun noticed that ..." is not one.

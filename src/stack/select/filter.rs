@@ -115,8 +115,7 @@ impl<'s> Trial<'s, '_> {
         }
         let names_interfaces = list.items.iter().all(|item| devices::medium(item).is_some());
         let present: Vec<String> = self.hardware.ports.iter().filter_map(Rdma::label).collect();
-        let present =
-            if present.is_empty() { String::new() } else { format!(" The working ports are {}.", present.join(", ")) };
+        let present = if present.is_empty() { String::new() } else { format!(" They have {}.", present.join(", ")) };
         let rule = if names_interfaces { "interface-instead-of-port" } else { "rdma-device-not-found" };
         Err(Obstacle::new(rule).with("present", present).blaming([given]).into())
     }

@@ -130,6 +130,8 @@ fn drives(part: &Part, port: &Rdma) -> bool {
 pub(crate) fn unconfirmed(build: &Build, component: &Component, fabric: Fabric) -> Gap {
     Gap {
         why: format!("whether {} runs over {fabric} is not documented well enough to promise", build.title()),
-        command: component.to_settle.clone().unwrap_or_else(|| build.software.describe.clone()),
+        command: component.to_settle.clone().unwrap_or_else(|| {
+            format!("mpi-doctor verify --target {}  # inside an allocation of two nodes", fabric.id())
+        }),
     }
 }

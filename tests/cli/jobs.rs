@@ -1,0 +1,135 @@
+//! Job scripts: what is read from them, and the remedies that they get.
+
+use serde_json::{Value, json};
+
+use crate::support::{Job, check, rules};
+
+const ETHERNET: (&str, &str) = ("node.txt", "$ ibv_devinfo\nNo IB devices found\n$ ip -br addr\neno1 UP 10.0.0.4/24\n");
+
+fn script(body: &str) -> Value {
+    check(&[("job.sh", &format!("#!/bin/bash\n{body}\n"))], "tcp")
+}
+
+#[track_caller]
+fn assert_answer(subject: &Value, pinned: &str, tcp: &str) {
+    assert_eq!((&subject["pinned_to_ib"], &subject["verdicts"]["tcp"]), (&json!(pinned), &json!(tcp)), "{subject:#}");
+}
+
+#[test]
+fn a_remedy_suits_the_launcher() {
+    let remedy = |launcher: &str| {
+        script(&format!("module load openmpi/4.1.6\nexport OMPI_MCA_pml=ucx\n{launcher} ./wrf.exe"))["remedies"][0]
+            .take()
+    };
+    assert_eq!(remedy("mpirun")["launcher_args"], json!(["--mca", "pml", "ob1", "--mca", "btl", "tcp,vader,self"]));
+    assert_eq!(remedy("srun")["env"], json!({"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "tcp,vader,self"}));
+    assert_eq!(remedy("srun")["launcher_args"], json!([]));
+}
+
+#[test]
+fn a_list_of_exports_keeps_its_other_items() {
+    let subject =
+        script("module load mpich/4.1.2\nsrun --export=ALL,UCX_NET_DEVICES=mlx5_0:1,OMP_NUM_THREADS=2 ./wrf.exe");
+    assert_eq!(subject["remedies"][0]["launcher_args"], json!(["--export=ALL,OMP_NUM_THREADS=2"]));
+}
+
+#[test]
+fn comments_and_later_lines_set_nothing() {
+    assert_answer(
+        &script("module load mpich/4.1.2\n# export UCX_TLS=rc\nmpiexec ./wrf.exe\nexport UCX_TLS=rc"),
+        "no",
+        "ready",
+    );
+}
+
+#[test]
+fn a_sourced_file_counts_where_it_is_sourced() {
+    let files = [
+        ("job.sh", "#!/bin/bash\n. ./env.sh\nmpiexec ./wrf.exe\n"),
+        ("env.sh", "module load mpich/4.1.2\nexport UCX_TLS=rc\n"),
+    ];
+    let subject = check(&files, "tcp");
+    assert_answer(&subject, "launch", "relaunch");
+    assert_eq!(
+        subject["findings"][0]["evidence"][0],
+        json!({"path": "env.sh", "line": 2, "text": "export UCX_TLS=rc"})
+    );
+}
+
+#[test]
+fn settings_are_found_around_a_container() {
+    let line = "module load openmpi/4.1.6\nmpirun --mca btl openib,self apptainer exec wrf.sif /opt/wrf.exe";
+    assert_answer(&script(line), "launch", "relaunch");
+}
+
+#[test]
+fn branches_that_disagree_get_an_answer_each() {
+    let text = "#!/bin/bash\nmodule load mpich/4.1.2\ncase ${NET:-eth} in\n ib) export UCX_TLS=rc ;;\n eth) export UCX_TLS=tcp,self ;;\nesac\nmpiexec ./wrf.exe\n";
+    let report = Job::new(&[("job.sh", text)]).report(&["--target", "tcp"]);
+    assert_answer(&report["subjects"][0], "no", "ready");
+    assert_answer(&report["subjects"][1], "launch", "relaunch");
+    assert!(report["subjects"][1]["branch"].as_str().unwrap().contains("ib"));
+}
+
+#[test]
+fn an_unknown_value_where_a_transport_is_chosen_leaves_the_verdict_open() {
+    assert_answer(
+        &script("module load mpich/4.1.2\nexport UCX_TLS=$SITE_TLS\nmpiexec ./wrf.exe"),
+        "unknown",
+        "unknown",
+    );
+    assert_answer(&script("module load mpich/4.1.2\nmpiexec -n $RANKS ./wrf.exe"), "no", "ready");
+}
+
+#[test]
+fn a_setting_of_another_release_is_neither_pin_nor_fix() {
+    let subject = script("module load impi/2021.10\nexport I_MPI_FABRICS=shm:dapl\nmpirun ./wrf.exe");
+    assert_answer(&subject, "no", "ready");
+    assert_eq!(rules(&subject), ["setting-not-in-release"]);
+}
+
+#[test]
+fn a_misspelt_variable_is_named() {
+    assert_eq!(
+        rules(&script("module load openmpi/4.1.6\nexport OMPI_MCA_BTL=tcp,self\nmpirun ./wrf.exe")),
+        ["setting-misspelt"]
+    );
+}
+
+#[test]
+fn a_site_default_is_overridden_with_the_nodes_own_interface() {
+    let site = ("openmpi-mca-params.conf", "btl_tcp_if_include = ib0\n");
+    let job = ("job.sh", "#!/bin/bash\nmodule load openmpi/4.1.6\nmpirun ./wrf.exe\n");
+    let remedy = &check(&[site, job, ETHERNET], "tcp")["remedies"][0];
+    assert!(remedy["lines"][0].as_str().unwrap().contains("--mca btl_tcp_if_include eno1"), "{remedy:#}");
+    let blind = &check(&[site, job], "tcp")["remedies"][0];
+    assert!(
+        blind["summary"].as_str().unwrap().contains("btl_tcp_if_include") && !blind.to_string().contains("eth0"),
+        "{blind:#}"
+    );
+}
+
+#[test]
+fn a_remedy_works_around_the_override_file() {
+    let files = [
+        ("openmpi-mca-params-override.conf", "pml = ucx\n"),
+        ("job.sh", "#!/bin/bash\nmodule load openmpi/5.0.3\nmpirun ./wrf.exe\n"),
+    ];
+    let kinds: Vec<Value> = check(&files, "tcp")["remedies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|remedy| remedy["launcher_args"].clone())
+        .collect();
+    // UCX itself can still be made to run over TCP.
+    assert!(kinds[0].to_string().contains("pml_ucx_tls"), "{kinds:?}");
+}
+
+#[test]
+fn a_word_of_the_script_stays_one_word_in_the_remedy() {
+    let subject = script("module load openmpi/4.1.6\nmpirun --mca pml ucx ./wrf.exe 'a; rm b' \"$DIR/x y\"");
+    assert!(
+        subject["remedies"][0]["lines"][0].as_str().unwrap().ends_with("./wrf.exe 'a; rm b' \"$DIR/x y\""),
+        "{subject:#}"
+    );
+}
