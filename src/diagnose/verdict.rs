@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::trials::Trials;
 use crate::fabric::Fabric;
 use crate::fact::{Fact, Unread, claims};
-use crate::knowledge::software::UNNAMED;
+use crate::knowledge::software::{Built, UNNAMED};
 use crate::stack::Stack;
-use crate::stack::build::Presence;
+use crate::stack::build::{Part, Presence};
 use crate::stack::identity::Basis;
 use crate::stack::obstacle::{Gap, Obstacle};
+use crate::stack::routes::Path;
 use crate::stack::select::Outcome;
 
 /// Best first.
@@ -62,6 +63,9 @@ pub(super) fn assess(stack: &Stack, facts: &[&Fact], fabric: Fabric) -> Assessme
     let trials = Trials::new(stack, fabric);
     match paths.first().map(|path| (path, path.presence)) {
         None | Some((_, Presence::Absent)) if !is_unnamed => return Assessment::plain(Verdict::Rebuild),
+        Some((path, Presence::Unknown)) if fabric == Fabric::Tcp && is_shown_removed(&paths) => {
+            return Assessment { gap: Some(path.gap(fabric)), ..Assessment::plain(Verdict::Rebuild) };
+        }
         _ if trials.hardware.is_empty() => return Assessment::plain(Verdict::Unavailable),
         Some((path, Presence::Unknown)) if !is_unnamed => return Assessment::unknown(Some(path.gap(fabric))),
         None | Some((_, Presence::Absent | Presence::Unknown)) => {
@@ -91,6 +95,15 @@ pub(super) fn assess(stack: &Stack, facts: &[&Fact], fabric: Fabric) -> Assessme
     };
     obstacles.extend(obstacles.is_empty().then(|| otherwise.with("fabric", fabric)));
     Assessment { verdict: Verdict::Relaunch, obstacles, gap: None, runs_elsewhere }
+}
+
+/// The route was taken out on purpose, and all that might replace it is what few clusters have.
+fn is_shown_removed(paths: &[Path]) -> bool {
+    let is_removed = |part: &Part| part.presence == Presence::Absent && part.origin.is_some();
+    let is_unlikely = |part: &Part| part.presence == Presence::Unknown && part.component.built == Built::Sometimes;
+    let has = |path: &Path, test: &dyn Fn(&Part) -> bool| path.steps.iter().any(|(_, part)| test(part));
+    paths.iter().any(|path| has(path, &is_removed))
+        && paths.iter().all(|path| path.presence == Presence::Absent || has(path, &is_unlikely))
 }
 
 /// What keeps a selection that ends well from being a promise.
