@@ -69,6 +69,7 @@ fn on_the_way_to(case: &Case, fabric: Fabric) -> Vec<Finding> {
     match assessment.verdict {
         Verdict::Relaunch => assessment.obstacles.iter().map(|obstacle| finding(obstacle, severity)).collect(),
         Verdict::Rebuild => Vec::from_iter(unbuilt(case, fabric, severity)),
+        Verdict::Unavailable if case.faults.iter().any(|fault| fault.obstacle.rule == "port-down") => Vec::new(),
         Verdict::Unavailable => {
             let listings = case.stack.nodes.iter().flat_map(|node| &node.listed);
             let kind = if fabric == Fabric::Tcp { Inventory::Interfaces } else { Inventory::Ports };

@@ -63,7 +63,7 @@ pub(super) fn assess(stack: &Stack, facts: &[&Fact], fabric: Fabric) -> Assessme
     let trials = Trials::new(stack, fabric);
     match paths.first().map(|path| (path, path.presence)) {
         None | Some((_, Presence::Absent)) if !is_unnamed => return Assessment::plain(Verdict::Rebuild),
-        Some((path, Presence::Unknown)) if fabric == Fabric::Tcp && is_shown_removed(&paths) => {
+        Some((path, Presence::Unknown)) if !is_unnamed && is_shown_removed(&paths) => {
             return Assessment { gap: Some(path.gap(fabric)), ..Assessment::plain(Verdict::Rebuild) };
         }
         _ if trials.hardware.is_empty() => return Assessment::plain(Verdict::Unavailable),

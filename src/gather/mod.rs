@@ -6,8 +6,8 @@ mod evidence;
 mod follow;
 mod host;
 mod includes;
-pub(crate) mod survey;
 mod source_trees;
+pub(crate) mod survey;
 
 use std::collections::BTreeSet;
 use std::io;

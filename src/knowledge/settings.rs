@@ -9,6 +9,7 @@ use super::{Patterns, embedded};
 #[derive(Deserialize)]
 struct Settings {
     relevant: Patterns,
+    container_prefixes: Vec<String>,
     loader: Patterns,
     folders: Patterns,
     commonly_misspelt: Vec<String>,
@@ -19,7 +20,12 @@ static SETTINGS: LazyLock<Settings> = LazyLock::new(|| embedded!("settings.toml"
 
 /// Whether an MPI or a transport library reads it.
 pub(crate) fn is_relevant(name: &str) -> bool {
-    SETTINGS.relevant.matches(name)
+    SETTINGS.relevant.matches(inside_container(name).unwrap_or(name))
+}
+
+/// The name that a variable has inside a container, where it differs.
+pub(crate) fn inside_container(name: &str) -> Option<&str> {
+    SETTINGS.container_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))
 }
 
 pub(crate) fn steers_loader(name: &str) -> bool {

@@ -39,7 +39,9 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     if let Some(facts) = model::scan(document).or_else(|| (!is_script).then(settings_file).flatten()) {
         return Ok(facts);
     }
-    if let Some(facts) = (!paste::is_script(document)).then(|| suite::scan(document, includes)).flatten() {
+    if let Some(facts) =
+        (!shell::recognise::has_script_header(document.text())).then(|| suite::scan(document, includes)).flatten()
+    {
         return facts;
     }
     if is_script {

@@ -6,6 +6,7 @@ use super::identity::Identity;
 use super::obstacle::Obstacle;
 use super::settings::{Settings, list_items};
 use crate::fact::{Claim, Configured, Fact, Origin, Unread, claims};
+use crate::knowledge::settings::inside_container;
 use crate::knowledge::software::{self, Built, Component, Software};
 use crate::version::Version;
 
@@ -189,7 +190,7 @@ impl<'f> Build<'f> {
         let leads_to_used = || {
             let inner = component.through.as_deref().and_then(software::by_id);
             inner.is_some_and(|inner| {
-                settings.iter().any(|given| inner.reads(&given.name))
+                settings.iter().any(|given| inner.reads(inside_container(&given.name).unwrap_or(&given.name)))
                     || claims!(facts, Software).any(|(named, _)| named.id == inner.id)
             })
         };

@@ -5,6 +5,7 @@ use std::fmt;
 use super::obstacle::Obstacle;
 use crate::fact::{Fact, Launch, Level, Origin, Setting, Value, claims};
 use crate::knowledge::launchers;
+use crate::knowledge::settings::inside_container;
 use crate::knowledge::software::{Repeated, Software};
 use crate::version::Version;
 
@@ -74,6 +75,12 @@ pub(crate) struct Resolver<'s> {
 impl<'s> Resolver<'s> {
     /// The setting in force, under its own name or a synonym.
     pub(crate) fn get(self, name: &str, side: Side) -> Option<&'s Given> {
+        if side != Side::Launcher && self.launch.is_some_and(|launch| launch.container.is_some()) {
+            let mut inside = self.settings.iter().filter(|given| inside_container(&given.name) == Some(name));
+            if let Some(given) = inside.find_map(|given| self.exact(&given.name, side)) {
+                return Some(given);
+            }
+        }
         let mut groups = self.mpi.synonyms.iter().filter(|group| group.releases.contains(self.version));
         let synonyms =
             groups.find_map(|group| Some((group, group.prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))?)));

@@ -63,6 +63,23 @@ fn settings_are_found_around_a_container() {
 }
 
 #[test]
+fn a_variable_for_the_container_counts_only_inside_it() {
+    let job =
+        |line: &str| script(&format!("module load mpich/4.1.2\nexport APPTAINERENV_UCX_TLS=rc\n{line} ./wrf.exe"));
+    let inside = job("srun apptainer exec wrf.sif");
+    assert_answer(&inside, "launch", "relaunch");
+    assert_eq!(inside["remedies"][0]["unset"], json!(["APPTAINERENV_UCX_TLS"]));
+    assert_answer(&job("srun"), "no", "ready");
+}
+
+#[test]
+fn a_templated_suite_is_no_shell_script() {
+    let suite = "#!jinja2\n[runtime]\n [[HPC]]\n  pre-script = module load impi/2018.3\n  [[[environment]]]\n   I_MPI_FABRICS = shm:ofa\n   N = {{ N }}\n";
+    let subject = check(&[("suite.rc", suite)], "tcp");
+    assert_eq!(subject["remedies"][0]["lines"].as_array().unwrap().last().unwrap(), "I_MPI_FABRICS = shm:tcp");
+}
+
+#[test]
 fn branches_that_disagree_get_an_answer_each() {
     let text = "#!/bin/bash\nmodule load mpich/4.1.2\ncase ${NET:-eth} in\n ib) export UCX_TLS=rc ;;\n eth) export UCX_TLS=tcp,self ;;\nesac\nmpiexec ./wrf.exe\n";
     let report = Job::new(&[("job.sh", text)]).report(&["--target", "tcp"]);

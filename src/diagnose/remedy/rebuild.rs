@@ -100,9 +100,17 @@ fn library(build: &Build, recipe: &Rebuild, fabric: Fabric) -> Remedy {
         changes.push(format!("keep {} out of --enable-mca-no-build", recipe.restores.join(", ").replace('/', "-")));
     }
     let what = recipe.upgrade.as_ref().map_or(format!("Rebuild {}", build.title()), |newer| format!("Build {newer}"));
+    let others = build
+        .configured
+        .is_none()
+        .then(|| format!("Keep its other options, which `{}` shows.", build.software.describe));
     let after = (!build.software.is_mpi()).then_some("Neither the MPI nor the model needs recompiling.");
-    let sentences =
-        [Some(format!("{what} for {fabric}: {}.", changes.join("; "))), recipe.note.clone(), after.map(str::to_owned)];
+    let sentences = [
+        Some(format!("{what} for {fabric}: {}.", changes.join("; "))),
+        others,
+        recipe.note.clone(),
+        after.map(str::to_owned),
+    ];
 
     let script = build.configured.and_then(|(line, _)| line.script.as_deref()).filter(|_| recipe.upgrade.is_none());
     let kept = amended.into_iter().filter(|(word, _)| is_on_line(word));

@@ -36,7 +36,7 @@ pub(crate) fn is_script(document: &Document) -> bool {
 }
 
 /// A shell's shebang, or a scheduler's directive among the opening comments.
-pub(super) fn has_script_header(text: &str) -> bool {
+pub(crate) fn has_script_header(text: &str) -> bool {
     let mut comments =
         text.lines().map(str::trim).filter(|line| !line.is_empty()).take_while(|line| line.starts_with('#'));
     comments.any(|line| regex!(r"^#!.*\b(ba|k|z|da|t?c)?sh\b").is_match(line) || scheduler(line).is_some())
