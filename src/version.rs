@@ -66,6 +66,12 @@ impl Releases {
         self.0.is_empty()
     }
 
+    /// A build tool that is given no version takes the newest, which only a range without an end holds.
+    pub(crate) fn contains_or_is_open(&self, version: Option<&Version>) -> bool {
+        let is_open = || self.is_every() || self.0.iter().any(|(_, end)| end.is_none());
+        version.map_or_else(is_open, |version| self.contains(version))
+    }
+
     pub(crate) fn contains(&self, version: &Version) -> bool {
         let version = version.padded();
         self.is_every()

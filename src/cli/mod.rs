@@ -2,9 +2,9 @@
 
 mod check;
 mod evidence;
+mod explain;
 mod fix;
 mod nodes;
-mod explain;
 mod verify;
 
 use std::io::{self, Write};

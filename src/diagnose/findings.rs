@@ -30,6 +30,7 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
         let outdated = builds.flat_map(|build| build.options.outdated.clone()).chain(stack.outdated_settings());
         all.extend(outdated.chain(misspelt(case)).map(|obstacle| finding(&obstacle, Severity::Warning)));
         all.extend(linked_rdma_library(case));
+        all.extend(super::build_host::dependence(case).map(|obstacle| finding(&obstacle, Severity::Note)));
     }
     all.sort_by_key(|finding| finding.severity);
     let mut distinct: Vec<Finding> = Vec::new();

@@ -2,6 +2,7 @@
 
 pub(crate) mod alternatives;
 mod answer;
+mod build_host;
 mod case;
 pub(crate) mod cluster;
 mod faults;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::trials::Trials;
 use crate::fabric::Fabric;
-use crate::fact::{Fact, Unread, claims};
+use crate::fact::{Claim, Fact, Unread, claims};
 use crate::knowledge::software::{Built, UNNAMED};
 use crate::stack::Stack;
 use crate::stack::build::{Part, Presence};
@@ -58,7 +58,7 @@ pub(super) fn assess(stack: &Stack, facts: &[&Fact], fabric: Fabric) -> Assessme
     if !stack.mpi.defects.is_empty() {
         return Assessment::plain(Verdict::Rebuild);
     }
-    let is_unnamed = stack.mpi.software.id == UNNAMED;
+    let is_unnamed = stack.mpi.software.id == UNNAMED && !is_about_a_transport(stack, facts);
     let paths = stack.paths(fabric);
     let trials = Trials::new(stack, fabric);
     match paths.first().map(|path| (path, path.presence)) {
@@ -106,6 +106,15 @@ fn is_shown_removed(paths: &[Path]) -> bool {
         && paths.iter().all(|path| path.presence == Presence::Absent || has(path, &is_unlikely))
 }
 
+/// The evidence is a recipe for UCX or libfabric and no job, so the answer is that library's.
+fn is_about_a_transport(stack: &Stack, facts: &[&Fact]) -> bool {
+    let mut lines = stack.transports.iter().filter_map(|build| build.configured);
+    let is_of_a_job =
+        |fact: &&Fact| matches!(fact.claim, Claim::Launch(_) | Claim::Model(_) | Claim::Program(_) | Claim::Symptom(_));
+    lines.any(|(line, _)| line.script.is_some() || claims!(facts, Recipe).next().is_some())
+        && !facts.iter().any(is_of_a_job)
+}
+
 /// What keeps a selection that ends well from being a promise.
 fn doubt(trials: &Trials, facts: &[&Fact]) -> Option<Assessment> {
     let stack = trials.stack;
@@ -125,7 +134,7 @@ fn doubt(trials: &Trials, facts: &[&Fact]) -> Option<Assessment> {
     // That a transport library is installed, or has settings, does not show that an unnamed MPI uses it.
     let is_in_use =
         stack.transports.iter().filter_map(|build| build.identity.as_ref()).any(|named| named.basis >= Basis::Log);
-    let is_unfounded = stack.mpi.software.id == UNNAMED && !is_in_use;
+    let is_unfounded = stack.mpi.software.id == UNNAMED && !is_in_use && !is_about_a_transport(stack, facts);
     let gap = options.or(link);
     (gap.is_some() || is_unfounded).then(|| Assessment::unknown(gap))
 }

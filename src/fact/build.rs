@@ -65,6 +65,28 @@ pub(crate) struct Configured {
     pub arguments: Vec<Word>,
 }
 
+/// The file of this fact is a recipe or a modulefile, so a change to it is written in that language.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub language: Language,
+    /// The package that Spack or EasyBuild builds here, as a Spack spec or an easyconfig's name.
+    pub package: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Language {
+    Spack,
+    Easyconfig,
+    Dockerfile,
+    Apptainer,
+    RpmSpec,
+    Ansible,
+    Tcl,
+    Lua,
+    Cime,
+}
+
 /// Components that are present.
 ///
 /// Frameworks: Open MPI's own (`pml`, `btl`, `mtl`, `coll`, `osc`); `device` for MPICH and MVAPICH, with each

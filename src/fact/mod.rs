@@ -50,6 +50,7 @@ pub(crate) enum Claim {
     Mention(Mention),
     Configured(Configured),
     Components(Components),
+    Recipe(Recipe),
     /// A log shows that this component carried, or tried to carry, the job's traffic.
     InUse(Component),
     Model(Model),

@@ -3,9 +3,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use typed_arena::Arena;
 
+use super::modules::Modules;
 use crate::input::{self, Document, Input, file_name};
 use crate::scan::Includes;
 use crate::scan::shell::recognise::is_startup_file;
@@ -14,6 +16,7 @@ use crate::scan::shell::recognise::is_startup_file;
 pub(super) struct Given {
     by_name: BTreeMap<String, Vec<PathBuf>>,
     startup: Vec<PathBuf>,
+    modules: OnceLock<Modules>,
     /// Drafts and the members of an archive, which stand nowhere on disk.
     members: BTreeMap<PathBuf, Document>,
     /// Absolute paths mean something only on the machine that the files were written for.
@@ -22,7 +25,13 @@ pub(super) struct Given {
 
 impl Given {
     pub(super) fn new<'p>(paths: impl Iterator<Item = &'p Path>, on_their_host: bool) -> Self {
-        let mut given = Self { by_name: BTreeMap::new(), startup: Vec::new(), members: BTreeMap::new(), on_their_host };
+        let mut given = Self {
+            by_name: BTreeMap::new(),
+            startup: Vec::new(),
+            modules: OnceLock::new(),
+            members: BTreeMap::new(),
+            on_their_host,
+        };
         for path in paths {
             let name = file_name(&path.to_string_lossy()).to_owned();
             given.startup.extend(is_startup_file(&name).then(|| path.to_owned()));
@@ -107,5 +116,29 @@ impl<'a> Includes<'a> for Neighbours<'a> {
 
     fn startup_files(&self) -> Vec<&'a Document> {
         self.given.startup.iter().filter_map(|path| self.open(path.clone())).collect()
+    }
+
+    fn beside(&self, from: &Document, path: &str) -> Option<&'a Document> {
+        let mut folder = from.path().unwrap_or(Path::new(from.name())).parent()?;
+        let mut path = path;
+        // Without `..`, it has the name under which it was given.
+        while let (Some(rest), Some(_)) = (path.strip_prefix("../"), folder.file_name()) {
+            (folder, path) = (folder.parent()?, rest);
+        }
+        let path = folder.join(path);
+        let exists = self.given.members.contains_key(&path) || (from.path().is_some() && path.is_file());
+        self.open(Some(path).filter(|path| exists && from.path() != Some(path))?)
+    }
+
+    fn module(&self, name: &str, used: &[String]) -> Option<&'a Document> {
+        let given = self.given;
+        let modules = given.modules.get_or_init(|| Modules::new(given.by_name.values().flatten(), given.on_their_host));
+        let is_meant = |path: &&PathBuf| path.ends_with(name) || path.ends_with(format!("{name}.lua"));
+        let members: Vec<&PathBuf> = given.members.keys().filter(is_meant).collect();
+        self.open(if let [only] = members[..] { only.clone() } else { modules.locate(name, used)? })
+    }
+
+    fn keep(&self, document: Document) -> &'a Document {
+        self.arena.alloc(document)
     }
 }

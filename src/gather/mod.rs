@@ -6,6 +6,7 @@ mod evidence;
 mod follow;
 mod host;
 mod includes;
+mod modules;
 mod source_trees;
 pub(crate) mod survey;
 

@@ -2,23 +2,39 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::draft::Sources;
 use crate::fact::{Origin, Position, Span};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Document {
     name: String,
     path: Option<PathBuf>,
-    text: String,
-    line_starts: Vec<usize>,
+    text: Arc<str>,
+    line_starts: Arc<[usize]>,
+    /// Empty, unless it was drafted from other documents.
+    sources: Sources,
 }
 
 impl Document {
     /// `path` is where it stands on disk, if it does.
     pub(crate) fn new(name: &str, path: Option<&Path>, text: &str) -> Self {
-        let text = super::clean::clean(text).into_owned();
+        Self::verbatim(name, path, &super::clean::clean(text))
+    }
+
+    fn verbatim(name: &str, path: Option<&Path>, text: &str) -> Self {
         let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
-        Self { name: name.to_owned(), path: path.map(Path::to_owned), line_starts: line_starts.collect(), text }
+        let (name, path) = (name.to_owned(), path.map(Path::to_owned));
+        Self { name, path, line_starts: line_starts.collect(), text: text.into(), sources: Sources::default() }
+    }
+
+    pub(super) fn derived(&self, text: &str, sources: Sources) -> Self {
+        Self { sources, ..Self::verbatim(&self.name, self.path(), text) }
+    }
+
+    pub(crate) fn is_drafted(&self) -> bool {
+        !self.sources.is_empty()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -46,6 +62,9 @@ impl Document {
     }
 
     pub(crate) fn origin(&self, bytes: Range<usize>) -> Origin {
+        if let Some(origin) = self.sources.origin(&bytes) {
+            return origin;
+        }
         let span = Span { start: self.position(bytes.start), end: self.position(bytes.end) };
         let line_end = self.line_starts.get(span.start.line).map_or(self.text.len(), |next| next - 1);
         Origin::quoting(&self.name, &self.text[self.line_starts[span.start.line - 1]..line_end], span)

@@ -2,6 +2,7 @@
 
 pub(crate) mod clean;
 mod document;
+mod draft;
 mod mail;
 mod markup;
 mod packed;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub(crate) use document::{Document, Excerpt};
+pub(crate) use draft::Draft;
 pub(crate) use packed::Packed;
 use packed::Wrapping;
 pub(crate) use walk::{Entry, walk, walk_past};

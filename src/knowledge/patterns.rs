@@ -12,6 +12,11 @@ impl Patterns {
         self.0.iter().any(|pattern| pattern.matches(text))
     }
 
+    /// Each pattern up to its first wildcard.
+    pub(crate) fn stems(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|pattern| pattern.pattern_chars().iter().take_while(|c| !matches!(c, '*' | '?')).collect())
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
 use super::{Patterns, embedded};
@@ -44,4 +45,11 @@ pub(crate) fn intended(name: &str) -> Option<&'static str> {
     }
     let slips = |known: &&String| strsim::osa_distance(&known.to_uppercase(), &name.to_uppercase());
     known.iter().min_by_key(slips).filter(|nearest| slips(nearest) <= 1).map(String::as_str)
+}
+
+/// Whether the text may hold a relevant variable. One pass, for files that are mostly about something else.
+pub(crate) fn occur_in(text: &str) -> bool {
+    static STEMS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(SETTINGS.relevant.stems()).ok());
+    let starts_word = |start: usize| !text[..start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    STEMS.as_ref().is_none_or(|stems| stems.find_overlapping_iter(text).any(|found| starts_word(found.start())))
 }

@@ -30,6 +30,10 @@ impl Choices {
         let taken = self.forced.get(&labels).copied().or(default).unwrap_or(usual);
         self.met.entry(labels).or_insert(Choice { taken, default }).taken
     }
+
+    pub(crate) fn has_met(&self, labels: &[String]) -> bool {
+        self.met.contains_key(labels)
+    }
 }
 
 /// The facts of all readings that differ, each scoped to its branch. `file` names the axis of unscoped facts.

@@ -9,6 +9,7 @@ pub(crate) mod log;
 mod model;
 pub(crate) mod parameters;
 pub(crate) mod probe;
+pub(crate) mod recipe;
 pub(crate) mod shell;
 mod suite;
 pub(crate) mod sysfs;
@@ -30,6 +31,9 @@ impl Refusal {
 
 /// Recognises the document by its content. No facts means that it says nothing of MPI or networks.
 pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    if let Some(facts) = recipe::scan(document, includes) {
+        return facts;
+    }
     if configure::text::is_config_log(document) {
         let platform_file = |name: &str| includes.sourced(document, name);
         return Ok([configure::text::scan(document, &platform_file), log::scan(document)].concat());
@@ -56,6 +60,7 @@ pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) ->
     let mut facts = listing::scan(&sections);
     facts.extend(probe::scan(document)?);
     facts.extend(model::scan_fragments(&sections));
+    facts.extend(recipe::spack::listed(document));
     facts.extend(shell::pasted::scan(document, &sections, includes)?);
     facts.extend(configure::text::scan(document, &|name| includes.sourced(document, name)));
     Ok(facts)

@@ -49,6 +49,10 @@ pub(crate) fn read<'f>(software: &'static Software, version: &Version, arguments
         let Some(option) = option_for(software, &name) else { continue };
         let is_on = value != Some("no");
         if !option.releases.contains(version) {
+            // Spack and EasyBuild turn off options that a release may lack, and the recipe's author wrote none of them.
+            if !is_on && word.origin.span.is_some() && !word.origin.text.contains(&word.text) {
+                continue;
+            }
             let outdated = Obstacle::new("configure-option-not-in-release")
                 .with("option", word.text.split('=').next().unwrap_or_default());
             let outdated =

@@ -1,8 +1,10 @@
 //! What to do, cheapest first.
 
 pub(crate) mod change;
+mod environment;
 pub(crate) mod phrase;
 mod rebuild;
+mod recipe;
 mod relaunch;
 mod swap;
 
@@ -56,7 +58,8 @@ impl Remedy {
 
     fn changing(self, case: &Case, change: &Change) -> Self {
         let edits = change.edits(&case.stack);
-        Self { lines: phrase::lines(&edits), edits, ..self }
+        let lines = environment::lines(case, &edits).unwrap_or_else(|| phrase::lines(&edits));
+        Self { lines, edits, ..self }
     }
 }
 

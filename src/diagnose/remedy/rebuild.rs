@@ -5,7 +5,7 @@ use super::phrase::{as_written, quote};
 use crate::diagnose::case::Case;
 use crate::diagnose::finding::RemedyKind;
 use crate::fabric::Fabric;
-use crate::fact::{Linkage, Word, claims};
+use crate::fact::{Language, Linkage, Word, claims};
 use crate::knowledge::devices;
 use crate::knowledge::software::{OptionForm, Rebuild, split_option};
 use crate::stack::Stack;
@@ -23,8 +23,10 @@ pub(super) fn remedies(case: &Case, fabric: Fabric) -> Vec<Remedy> {
         );
         return vec![model(case, fabric, &lead)];
     };
-    let mut remedies = vec![library(build, recipe, fabric)];
-    if build.software.is_mpi() {
+    let (plain, made_by) = (library(build, recipe, fabric), super::recipe::of(case, build));
+    let mut remedies = vec![made_by.map_or(plain.clone(), |file| super::recipe::reworded(plain, file, build, recipe))];
+    // Spack rebuilds the dependents itself.
+    if build.software.is_mpi() && made_by.is_none_or(|(file, _)| file.language != Language::Spack) {
         let is_static = claims!(case.facts, Program).any(|(program, _)| program.mpi == Linkage::Static);
         let lead = match (is_static, &recipe.upgrade) {
             (true, _) => "The MPI is linked into the executable, so then relink or rebuild",
@@ -134,7 +136,7 @@ fn is_platform_line(word: &Word) -> bool {
 }
 
 /// The word as the new configure line has it. `None` leaves it out.
-fn amend(build: &Build, recipe: &Rebuild, word: &Word) -> Option<String> {
+pub(super) fn amend(build: &Build, recipe: &Rebuild, word: &Word) -> Option<String> {
     let unchanged = Some(word.text.clone());
     let Some((name, value)) = split_option(&word.text) else { return unchanged };
     if name == "prefix" && recipe.upgrade.is_some() {

@@ -7,13 +7,13 @@ use super::syntax::Command;
 use super::variables::{Field, Text, is_name};
 use crate::fact::{Claim, Fact, Limit, Memlock, Mention, Role, Seen, Unread, Word};
 use crate::input::{Excerpt, file_name};
-use crate::knowledge::launchers;
+use crate::knowledge::{launchers, recipes};
 use crate::scan::{Refusal, configure, parameters};
 
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn command(&mut self, command: &Command<'a>) -> Result<(), Refusal> {
         let fields = self.state.variables.fields(&command.words);
-        let Some((first, arguments)) = fields.split_first() else {
+        let Some((first, arguments)) = super::provision::without_sudo(&fields).split_first() else {
             command.assignments.iter().for_each(|assignment| self.assign(assignment, false));
             return Ok(());
         };
@@ -40,11 +40,10 @@ impl<'a> Interpreter<'a, '_> {
             },
             "exit" | "return" => self.stopped = true,
             "source" | "." => return operands().next().map_or(Ok(()), |file| self.source(file, command.at)),
-            "module" => self.module(&operands().collect::<Vec<_>>()),
-            "ml" => self.ml(arguments),
-            "spack" if arguments.first().is_some_and(|verb| verb.text == "load") => {
-                self.state.modules.extend(operands().skip(1).cloned())
-            }
+            "module" => return self.module(&operands().collect::<Vec<_>>()),
+            "ml" => return self.ml(arguments),
+            "spack" => self.spack(arguments),
+            installer if recipes::all().installers.matches(installer) => self.install(arguments),
             "cd" | "pushd" => operands().take(1).for_each(|folder| self.change_folder(&folder.text)),
             "tar" | "wget" | "curl" | "unzip" | "git" => {
                 let is_source =
@@ -84,45 +83,6 @@ impl<'a> Interpreter<'a, '_> {
                 Ok(())
             }
         }
-    }
-
-    fn module(&mut self, operands: &[&Field<'a>]) {
-        let Some((verb, names)) = operands.split_first() else { return };
-        match (verb.text.as_str(), names) {
-            ("load" | "add" | "try-load", _) => names.iter().for_each(|name| self.load(name)),
-            ("unload" | "rm" | "del" | "remove", _) => names.iter().for_each(|name| self.unload(&name.text)),
-            ("swap" | "switch" | "sw", [old @ .., new]) => {
-                old.iter().for_each(|name| self.unload(&name.text));
-                self.load(new);
-            }
-            ("purge" | "reset", _) => self.state.modules.clear(),
-            _ => {}
-        }
-    }
-
-    /// Lmod's shorthand: `ml a -b` loads one and unloads the other.
-    fn ml(&mut self, arguments: &[Field<'a>]) {
-        let verbs = regex!(r"^(load|add|unload|rm|del|swap|sw|purge|reset|list|av|avail|show|spider|use|restore)$");
-        if arguments.iter().any(|field| verbs.is_match(&field.text)) {
-            return self.module(&arguments.iter().filter(|field| !field.text.starts_with('-')).collect::<Vec<_>>());
-        }
-        for name in arguments {
-            match name.text.strip_prefix('-') {
-                Some(unloaded) => self.unload(unloaded),
-                None => self.load(name),
-            }
-        }
-    }
-
-    /// Loading another version of a module replaces it.
-    fn load(&mut self, name: &Field<'a>) {
-        let versioned = name.text.rsplit_once('/').filter(|(_, last)| last.starts_with(|c: char| c.is_ascii_digit()));
-        self.unload(versioned.map_or(&name.text, |(stem, _)| stem));
-        self.state.modules.push(name.clone());
-    }
-
-    fn unload(&mut self, name: &str) {
-        self.state.modules.retain(|loaded| loaded.text != name && !loaded.text.starts_with(&format!("{name}/")));
     }
 
     fn change_folder(&mut self, folder: &str) {
@@ -196,14 +156,16 @@ impl<'a> Interpreter<'a, '_> {
     /// Scripts write job scripts and parameter files with `cat` and `echo`.
     fn written_file(&mut self, command: &Command<'a>, fields: &[Field<'a>]) -> Result<(), Refusal> {
         let output = command.output.as_ref().map(|file| self.state.variables.expand(file).joined());
-        if let Some(file) = output.filter(|file| file.contains("mca-params")) {
-            let echoed = fields.last().filter(|_| fields[0].text == "echo");
-            let echoed = echoed.map(|line| line.at.narrow(line.at.text.trim_matches(['"', '\''])));
-            let text = command.here_document.or(echoed);
-            self.state.context.extend(text.into_iter().flat_map(|text| parameters::read_mca(text, &file)));
+        let echoed = fields.last().filter(|_| fields[0].text == "echo");
+        let echoed = echoed.map(|line| line.at.narrow(line.at.text.trim_matches(['"', '\''])));
+        let text = command.here_document.or(echoed);
+        if let Some(file) = output.as_ref().filter(|file| file.contains("mca-params")) {
+            self.state.context.extend(text.into_iter().flat_map(|text| parameters::read_mca(text, file)));
         } else if let Some(body) = command.here_document.filter(|body| super::recognise::has_script_header(body.text)) {
             self.scheduler = self.scheduler.or(super::recognise::scheduler(body.text));
             self.subshell(&super::parse(body)?)?;
+        } else if let (Some(file), Some(text)) = (output, text) {
+            self.written_environment(&file, text)?;
         }
         Ok(())
     }

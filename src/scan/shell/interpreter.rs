@@ -6,6 +6,7 @@ use std::rc::Rc;
 use wildmatch::WildMatch;
 
 use super::Includes;
+use super::modules::Module;
 use super::syntax::{Arm, Assignment, Part, RawWord, Statement, Test};
 use super::variables::{Certainty, Field, Text, Variables};
 use crate::fact::{Fact, Scheduler, Syntax};
@@ -23,7 +24,9 @@ const LOOP_ROUNDS: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct State<'a> {
     pub variables: Variables<'a>,
-    pub modules: Vec<Field<'a>>,
+    pub modules: Vec<Module<'a>>,
+    /// The folders that `module use` added, the last first.
+    pub module_path: Vec<String>,
     pub folder: String,
     /// The archive or repository that was last fetched or unpacked.
     pub package: Option<Field<'a>>,
@@ -42,7 +45,7 @@ pub(crate) struct Interpreter<'a, 'r> {
     pub(super) inherited_from: Vec<&'a Document>,
     pub(super) stopped: bool,
     functions: BTreeMap<&'a str, Rc<Vec<Statement<'a>>>>,
-    choices: &'r mut Choices,
+    pub(super) choices: &'r mut Choices,
     steps: usize,
     depth: usize,
 }

@@ -3,7 +3,9 @@
 mod commands;
 mod csh;
 mod interpreter;
+mod modules;
 pub(crate) mod pasted;
+mod provision;
 pub(crate) mod recognise;
 pub(crate) mod sh;
 mod snapshot;
@@ -25,6 +27,15 @@ pub(crate) trait Includes<'a> {
     fn sourced(&self, from: &Document, name: &str) -> Option<&'a Document>;
 
     fn startup_files(&self) -> Vec<&'a Document>;
+
+    /// The file at this path from the folder of `from`, and nowhere else.
+    fn beside(&self, from: &Document, path: &str) -> Option<&'a Document>;
+
+    /// The modulefile that `module load name` reads, after `module use` of the folders in `used`.
+    fn module(&self, name: &str, used: &[String]) -> Option<&'a Document>;
+
+    /// Holds a document that a scanner drafted, for as long as the others.
+    fn keep(&self, document: Document) -> &'a Document;
 }
 
 pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {

@@ -38,6 +38,12 @@ fn mask_templates(text: &str) -> std::borrow::Cow<'_, str> {
     })
 }
 
+/// The grammar cuts `/apps/$name/$version/bin` in two, and misreads `$_name`. Such variables are parsed as
+/// plain text, and found again by `literal`.
+fn mask_inner_variables(text: &str) -> std::borrow::Cow<'_, str> {
+    regex!(r"[/.:,@+-]\$[A-Za-z_]|\$_[A-Za-z]").replace_all(text, |found: &regex::Captures| found[0].replace('$', "_"))
+}
+
 struct Lowering<'a> {
     source: Excerpt<'a>,
     /// Bytes that were put before the source to parse it.
@@ -47,7 +53,10 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn parse(&self, text: &str) -> Result<Vec<Statement<'a>>, Refusal> {
         let mut parser = Parser::new();
-        let tree = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(text, None));
+        let tree = parser
+            .set_language(&tree_sitter_bash::LANGUAGE.into())
+            .ok()
+            .and_then(|()| parser.parse(&*mask_inner_variables(text), None));
         let mut statements = Vec::new();
         if let Some(tree) = tree {
             self.statement(tree.root_node(), 0, &mut statements)?;
@@ -230,11 +239,11 @@ impl<'a> Lowering<'a> {
                 for expansion in children(node).filter(|child| child.kind() != "string_content") {
                     // The grammar counts blanks before an expansion as part of it.
                     let start = expansion.end_byte() - self.at(expansion).text.trim_start().len();
-                    unescape(self.between(position, start), true, out);
+                    literal(self.between(position, start), true, out);
                     self.parts(expansion, true, depth + 1, out);
                     position = expansion.end_byte();
                 }
-                unescape(self.between(position, node.end_byte().saturating_sub(1).max(position)), true, out);
+                literal(self.between(position, node.end_byte().saturating_sub(1).max(position)), true, out);
             }
             "simple_expansion" | "expansion" => {
                 let at = at.trim();
@@ -249,7 +258,7 @@ impl<'a> Lowering<'a> {
             "command_substitution" | "arithmetic_expansion" | "process_substitution" => {
                 out.push(Part::Opaque(at.trim()))
             }
-            _ => unescape(at, quoted, out),
+            _ => literal(at, quoted, out),
         }
     }
 }
@@ -268,6 +277,24 @@ pub(super) fn case_arm<'a, 'p>(
     let label = format!("{} is {}", subject.at.text, patterns.join(" or "));
     let test = if patterns == ["*"] { Test::Otherwise } else { Test::Matches { subject, patterns } };
     Arm { test, label, body }
+}
+
+fn literal<'a>(text: Excerpt<'a>, quoted: bool, out: &mut Vec<Part<'a>>) {
+    let mut start = 0;
+    for found in regex!(r"(?s)\\.|\$[A-Za-z_][A-Za-z0-9_]*").find_iter(text.text) {
+        if let Some(name) = found.as_str().strip_prefix('$') {
+            unescape(text.narrow(&text.text[start..found.start()]), quoted, out);
+            out.push(Part::Variable {
+                name,
+                operator: "",
+                operand: Vec::new(),
+                quoted,
+                at: text.narrow(found.as_str()),
+            });
+            start = found.end();
+        }
+    }
+    unescape(text.narrow(&text.text[start..]), quoted, out);
 }
 
 /// Leaves out backslashes and continued line ends, so that every literal is a slice of the file.

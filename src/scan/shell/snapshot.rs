@@ -1,8 +1,9 @@
 //! The facts that hold at a launch, or at the end of a script that launches nothing.
 
 use super::interpreter::Interpreter;
+use super::modules::Module;
 use super::variables::{Certainty, Field};
-use crate::fact::{Axis, Claim, Fact, Level, Mention, Role, Scope, Setting, Syntax, Unread, Value, Word};
+use crate::fact::{Axis, Claim, Fact, Level, Mention, Role, Scope, Setting, Syntax, Value, Word};
 use crate::knowledge::settings;
 use crate::scan::launch;
 
@@ -41,13 +42,9 @@ impl<'a> Interpreter<'a, '_> {
         self.facts
     }
 
-    fn in_force(&self, level: Level) -> Vec<Fact> {
+    pub(super) fn in_force(&self, level: Level) -> Vec<Fact> {
         let mut facts = self.state.context.clone();
-        for module in &self.state.modules {
-            let mention = Claim::Mention(Mention { text: module.text.clone(), role: Role::Module });
-            let unread = Claim::Unread(Unread::Module(module.text.clone()));
-            facts.extend([mention, unread].map(|claim| Fact::new(claim, module.at.origin())));
-        }
+        facts.extend(self.state.modules.iter().flat_map(Module::facts));
         for (name, variable) in self.state.variables.iter().filter(|(_, variable)| variable.exported) {
             let value = match &variable.value {
                 None => Value::Unset,
@@ -63,6 +60,8 @@ impl<'a> Interpreter<'a, '_> {
             }
             let is_inherited = self.inherited_from.iter().any(|startup| std::ptr::eq(*startup, variable.at.document));
             if (settings::is_relevant(name) || settings::steers_loader(name)) && !is_inherited {
+                let is_from_module = self.state.modules.iter().any(|module| module.has_set(variable));
+                let level = if is_from_module { level.min(Level::Inherited) } else { level };
                 let setting = Setting { name: name.clone(), value, level, words: Vec::new() };
                 facts.push(Fact::new(Claim::Setting(setting), variable.at.origin()));
             }

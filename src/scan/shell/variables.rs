@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use super::syntax::{Part, RawWord};
 use crate::fact::Word;
-use crate::input::Excerpt;
+use crate::input::{Document, Excerpt};
 
 /// A value that doubles itself in a loop stops here, and counts as unresolved.
 const VALUE_BYTES: usize = 64 << 10;
@@ -190,6 +190,11 @@ impl<'a> Variables<'a> {
 
     pub(crate) fn unset(&mut self, name: &str, at: Excerpt<'a>) {
         self.0.insert(name.to_owned(), Variable { value: None, exported: true, at });
+    }
+
+    /// Forgets what a document set, as if it had never been read.
+    pub(crate) fn forget(&mut self, document: &Document) {
+        self.0.retain(|_, variable| !std::ptr::eq(variable.at.document, document));
     }
 
     /// The word as one value, as on the right of an assignment.

@@ -1,0 +1,159 @@
+//! A rebuild in the terms of the recipe that makes the library: a Spack spec, `configopts`, a `%bcond`.
+
+use indexmap::IndexMap;
+
+use super::Remedy;
+use super::phrase::quote;
+use crate::diagnose::case::Case;
+use crate::fact::{Fact, Language, Origin, Recipe, Word, claims};
+use crate::input::file_name;
+use crate::knowledge::recipes::{self, Package, SpecChange};
+use crate::knowledge::software::{Rebuild, split_option};
+use crate::stack::build::Build;
+
+/// The recipe that builds this library, if one does. A modulefile only describes a build.
+pub(super) fn of<'f>(case: &Case<'_, 'f>, build: &Build<'f>) -> Option<(&'f Recipe, &'f Origin)> {
+    let (_, origin) = build.configured?;
+    let mut in_file = claims!(case.facts, Recipe).filter(|(_, fact)| fact.origin.path == origin.path);
+    let is_its_own = |(recipe, fact): &(&Recipe, &Fact)| match recipe.language {
+        Language::Spack => {
+            fact.origin == *origin
+                && spack_package(recipe).is_some_and(|(package, _)| package.software == build.software.id)
+        }
+        Language::Tcl | Language::Lua | Language::Cime => false,
+        _ => true,
+    };
+    in_file.find(is_its_own).map(|(recipe, _)| (recipe, origin))
+}
+
+/// `plain` is the remedy for a configure line typed by hand. Its first command is that line.
+pub(super) fn reworded(plain: Remedy, (recipe, origin): (&Recipe, &Origin), build: &Build, change: &Rebuild) -> Remedy {
+    let file = quote(&origin.path);
+    let line = Vec::from_iter(plain.commands.first().cloned());
+    let (lines, command) = match recipe.language {
+        Language::Spack => return spack(&plain, recipe, origin, build).unwrap_or(plain),
+        Language::Easyconfig => (easyconfig(build, change), format!("eb --rebuild {file}")),
+        Language::RpmSpec => match conditional_build(build, change, plain.target.id()) {
+            Some(lines) => (lines, format!("rpmbuild -ba --with {} {file}", plain.target.id())),
+            None => (line, format!("rpmbuild -ba {file}")),
+        },
+        Language::Dockerfile => (line, format!("docker build -f {file} .")),
+        Language::Apptainer => (line, format!("apptainer build image.sif {file}")),
+        _ => (line, "# Run the playbook again, with whatever skips an existing build turned off.".to_owned()),
+    };
+    let lines = std::iter::once(format!("# in {origin}:")).chain(lines).collect();
+    Remedy { lines, commands: vec![command], ..plain }
+}
+
+fn spack_package(recipe: &Recipe) -> Option<(&'static Package, &str)> {
+    let spec = recipe.package.as_deref()?;
+    Some((recipes::all().spack(spec.split(['@', ' ']).next()?)?, spec))
+}
+
+fn spack(plain: &Remedy, recipe: &Recipe, origin: &Origin, build: &Build) -> Option<Remedy> {
+    let (package, old) = spack_package(recipe)?;
+    let fits =
+        |change: &&SpecChange| change.targets.contains(&plain.target) && change.releases.contains(&build.version);
+    let change = package.rebuild.iter().find(fits)?;
+    let spec = changed_spec(old, package, change);
+    let name = file_name(&origin.path);
+    let (place, commands) = match name.rsplit('.').next() {
+        Some("lock") => (
+            "the spack.yaml that this lock file came from".to_owned(),
+            "spack concretize --force && spack install".to_owned(),
+        ),
+        Some("yaml") if !name.contains("packages") => {
+            (origin.to_string(), "spack concretize --force && spack install".to_owned())
+        }
+        _ => {
+            (origin.to_string(), format!("spack install {}", spec.split(' ').map(quote).collect::<Vec<_>>().join(" ")))
+        }
+    };
+    let options = build
+        .software
+        .rebuild
+        .iter()
+        .find(|own| own.targets.contains(&plain.target) && own.releases.contains(&build.version));
+    let options =
+        options.map(|own| own.options.join(" ")).filter(|options| !options.is_empty() && change.with.is_none());
+    let summary = format!(
+        "Rebuild {} for {}: in {place}, ask for `{spec}`{}. Spack then rebuilds what depends on it.",
+        build.title(),
+        plain.target,
+        options.map(|options| format!(", which configures it with {options}")).unwrap_or_default(),
+    );
+    Some(Remedy { summary, commands: vec![commands], ..plain.clone() })
+}
+
+fn changed_spec(old: &str, package: &Package, change: &SpecChange) -> String {
+    let variant = |word: &str| word.trim_start_matches(['+', '~']).split('=').next().unwrap_or_default().to_owned();
+    let (head, variants) = old.split_once(' ').unwrap_or((old, ""));
+    let words = variants.split_whitespace().chain(change.set.split_whitespace());
+    let mut variants: IndexMap<String, String> = words.map(|word| (variant(word), word.to_owned())).collect();
+    if let Some((name, added)) = change.add.as_deref().and_then(|add| add.split_once('=')) {
+        // Naming any value drops the defaults, so those are named too.
+        let default = || package.defaults.split(' ').find(|default| variant(default) == name);
+        let present = variants.get(name).map(String::as_str).or_else(default).and_then(|word| word.split_once('='));
+        let kept = present.into_iter().flat_map(|(_, values)| values.split(','));
+        let kept =
+            kept.filter(|value| !matches!(*value, "none" | "auto") && !added.split(',').any(|new| new == *value));
+        let word = format!("{name}={}", kept.chain([added]).collect::<Vec<_>>().join(","));
+        variants.insert(name.to_owned(), word);
+    }
+    let head = change.version.as_ref().map_or(head.to_owned(), |version| format!("{}@{version}", package.names[0]));
+    let dependency = change.with.iter().map(|spec| format!("^{spec}"));
+    std::iter::once(head).chain(variants.into_values()).chain(dependency).collect::<Vec<_>>().join(" ")
+}
+
+fn easyconfig(build: &Build, change: &Rebuild) -> Vec<String> {
+    let arguments = build.configured.map_or(&[][..], |(line, _)| &line.arguments);
+    // The easyblock's own options stand nowhere in the file.
+    let written: Vec<&Word> =
+        arguments.iter().filter(|word| word.origin.text.contains(option_name(&word.text))).collect();
+    let mut lines = Vec::new();
+    for word in &written {
+        match super::rebuild::amend(build, change, word) {
+            Some(new) if new == word.text => {}
+            Some(new) => lines.push(format!("# {}: write {new} for {}", word.origin, word.text)),
+            None => lines.push(format!("# {}: delete {}", word.origin, word.text)),
+        }
+    }
+    let name = |option: &str| split_option(option).map(|(name, _)| name);
+    let is_new = |option: &&String| written.iter().all(|word| name(&word.text) != name(option));
+    let (by_dependency, added): (Vec<&String>, Vec<&String>) =
+        change.options.iter().filter(is_new).partition(|option| option.ends_with("ucx"));
+    if !by_dependency.is_empty() {
+        lines.push(
+            "# add ('UCX', VERSION) to dependencies, with the version that `eb --search ^UCX` has for this toolchain"
+                .to_owned(),
+        );
+    }
+    let added = added.into_iter().cloned().collect::<Vec<_>>().join(" ");
+    match (added.is_empty(), written.is_empty()) {
+        (true, _) => {}
+        (false, true) => lines.push(format!("configopts = '{added}'")),
+        (false, false) => lines.push(format!("configopts += ' {added}'")),
+    }
+    lines
+}
+
+fn option_name(word: &str) -> &str {
+    word.split('=').next().unwrap_or(word)
+}
+
+/// Of two options the later counts, so one spec can make both packages. `None` when an option must go instead.
+fn conditional_build(build: &Build, change: &Rebuild, name: &str) -> Option<Vec<String>> {
+    let is_enough = !change.options.is_empty()
+        && change.upgrade.is_none()
+        && build.configured?.0.arguments.iter().all(|word| !word.text.contains("no-build"));
+    is_enough.then(|| {
+        vec![
+            "# at the top of the spec".to_owned(),
+            format!("%bcond_with {name}"),
+            "# in the configure command, after its other network options".to_owned(),
+            format!("%if %{{with {name}}}"),
+            format!("    {} \\", change.options.join(" ")),
+            "%endif".to_owned(),
+        ]
+    })
+}

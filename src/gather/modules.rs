@@ -1,0 +1,104 @@
+//! Finds the modulefile that `module load` reads: among the files given, or on the live host's MODULEPATH.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use regex::regex;
+
+use crate::input::{self, Document, Input};
+use crate::scan::recipe::module;
+
+pub(super) struct Modules {
+    /// The given files and their folders, by last name without `.lua`.
+    given: BTreeMap<OsString, Vec<PathBuf>>,
+    /// `None` away from the machine that the job is for.
+    module_path: Option<Vec<PathBuf>>,
+}
+
+impl Modules {
+    pub(super) fn new<'p>(files: impl Iterator<Item = &'p PathBuf>, on_their_host: bool) -> Self {
+        let mut given: BTreeMap<OsString, Vec<PathBuf>> = BTreeMap::new();
+        for place in files.flat_map(|file| file.ancestors().take(2)).map(without_suffix) {
+            let namesakes = given.entry(place.file_name().unwrap_or_default().to_owned()).or_default();
+            if namesakes.last() != Some(&place) {
+                namesakes.push(place);
+            }
+        }
+        let module_path = || std::env::split_paths(&std::env::var_os("MODULEPATH").unwrap_or_default()).collect();
+        Self { given, module_path: on_their_host.then(module_path) }
+    }
+
+    pub(super) fn locate(&self, name: &str, used: &[String]) -> Option<PathBuf> {
+        let name = Path::new(name.trim_end_matches('/'));
+        self.among_given(name, used).or_else(|| {
+            let folders = used.iter().map(PathBuf::from).chain(self.module_path.clone()?);
+            folders.filter(|folder| folder.is_absolute()).find_map(|folder| resolve(&folder.join(name), 0))
+        })
+    }
+
+    /// A tree has a module once for each compiler. Unless `module use` tells which, none is followed.
+    fn among_given(&self, name: &Path, used: &[String]) -> Option<PathBuf> {
+        let namesakes = self.given.get(name.file_name()?)?.iter().filter(|place| place.ends_with(name));
+        let mut found: Vec<(usize, PathBuf)> = namesakes
+            .filter_map(|place| {
+                let root = place.ancestors().nth(name.components().count())?;
+                let shared = |folder: &String| {
+                    root.iter().rev().zip(Path::new(folder).iter().rev()).take_while(|(a, b)| a == b).count()
+                };
+                Some((used.iter().map(shared).max().unwrap_or(0), resolve(place, 0)?))
+            })
+            .collect();
+        found.sort();
+        found.dedup();
+        let (fit, best) = found.pop()?;
+        found.last().is_none_or(|(next, _)| *next < fit).then_some(best)
+    }
+}
+
+fn without_suffix(path: &Path) -> PathBuf {
+    if path.extension().is_some_and(|suffix| suffix == "lua") { path.with_extension("") } else { path.to_owned() }
+}
+
+/// The modulefile of that name or, for a folder, its default version: the marked one, or else the highest.
+fn resolve(place: &Path, depth: usize) -> Option<PathBuf> {
+    let mut lua = place.as_os_str().to_owned();
+    lua.push(".lua");
+    let is_module = |path: &PathBuf| read(path).is_some_and(|document| module::language(&document).is_some());
+    if let Some(file) = [lua.into(), place.to_owned()].into_iter().find(is_module) {
+        return Some(file);
+    }
+    if depth > 3 {
+        return None;
+    }
+    let entries = place.read_dir().ok()?.flatten().map(|entry| without_suffix(&entry.path()));
+    let versions = entries.filter_map(|path| path.file_name()?.to_str().map(str::to_owned));
+    let mut versions: Vec<String> = versions.filter(|name| !name.starts_with('.')).collect();
+    versions.sort_by_cached_key(|name| {
+        let numbers = regex!(r"\d+").find_iter(name).filter_map(|number| number.as_str().parse::<u64>().ok());
+        (numbers.collect::<Vec<_>>(), name.clone())
+    });
+    let mut best_first = marked_default(place).into_iter().chain(versions.into_iter().rev());
+    best_first.find_map(|version| resolve(&place.join(version), depth + 1))
+}
+
+fn marked_default(folder: &Path) -> Option<String> {
+    if let Ok(target) = folder.join("default").read_link() {
+        return without_suffix(&target).file_name()?.to_str().map(str::to_owned);
+    }
+    let mark = regex!(
+        r#"(?m)^\s*(?:set\s+ModulesVersion\s+"?([^"\s]+)|module[-_]version[\s("']+(?:\S*/)?([^"'\s]+)["',\s]+default)"#
+    );
+    [".modulerc.lua", ".modulerc", ".version"].into_iter().find_map(|file| {
+        let document = read(&folder.join(file))?;
+        let found = mark.captures(document.text())?;
+        Some(found.get(1).or(found.get(2))?.as_str().to_owned())
+    })
+}
+
+fn read(path: &Path) -> Option<Document> {
+    match path.is_file().then(|| input::open(path))? {
+        Ok(Input::Text(document)) => Some(document),
+        _ => None,
+    }
+}

@@ -1,0 +1,133 @@
+//! `knowledge/recipes.toml`: what Spack and EasyBuild make of a recipe.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::software::{self, Source};
+use super::{Patterns, embedded};
+use crate::fabric::Fabric;
+use crate::version::{Releases, Version};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Recipes {
+    pub installers: Patterns,
+    pub in_a_job: BTreeMap<String, String>,
+    spack: Vec<Package>,
+    easybuild: Vec<Package>,
+    pub easyblock_setting: Vec<EasyblockSetting>,
+    toolchain: Vec<Toolchain>,
+}
+
+/// An MPI or a transport library, as one build tool knows it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Package {
+    pub names: Vec<String>,
+    pub software: String,
+    #[serde(rename = "source")]
+    _source: Source,
+    /// What the name alone tells of the version.
+    pub series: Option<Version>,
+    /// Its version is not that of the software in it.
+    #[serde(default)]
+    pub has_own_numbers: bool,
+    #[serde(default)]
+    pub defaults: String,
+    /// The variant under which no option is passed.
+    pub leaves_to_host: Option<String>,
+    #[serde(default)]
+    pub options: Vec<VariantOption>,
+    #[serde(default)]
+    pub rebuild: Vec<SpecChange>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VariantOption {
+    pub when: String,
+    #[serde(default)]
+    pub releases: Releases,
+    pub gives: Option<String>,
+    pub otherwise: Option<String>,
+    pub needs: Option<String>,
+}
+
+/// The change to a Spack spec that builds a route.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SpecChange {
+    pub targets: Vec<Fabric>,
+    #[serde(default)]
+    pub releases: Releases,
+    pub version: Option<String>,
+    #[serde(default)]
+    pub set: String,
+    pub add: Option<String>,
+    /// The spec of the dependency that goes with it.
+    pub with: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EasyblockSetting {
+    pub name: String,
+    #[serde(rename = "source")]
+    _source: Source,
+    pub setting: String,
+    pub parameter: String,
+    pub default: String,
+    pub unless_dependency: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Toolchain {
+    names: Vec<String>,
+    pub software: String,
+    #[serde(rename = "source")]
+    _source: Source,
+    pub series: Option<Version>,
+    #[serde(default)]
+    pub is_followed: bool,
+}
+
+pub(crate) fn all() -> &'static Recipes {
+    static RECIPES: LazyLock<Recipes> = LazyLock::new(|| embedded!("recipes.toml"));
+    &RECIPES
+}
+
+impl Recipes {
+    pub(crate) fn spack(&self, name: &str) -> Option<&Package> {
+        self.spack.iter().find(|package| package.names.iter().any(|known| known == name))
+    }
+
+    pub(crate) fn spack_for(&self, software: &str) -> Option<&Package> {
+        self.spack.iter().find(|package| package.software == software)
+    }
+
+    pub(crate) fn easybuild(&self, name: &str) -> Option<&Package> {
+        self.easybuild.iter().find(|package| package.names.iter().any(|known| known == name))
+    }
+
+    pub(crate) fn toolchain(&self, name: &str) -> Option<&Toolchain> {
+        self.toolchain.iter().find(|toolchain| toolchain.names.iter().any(|known| known == name))
+    }
+
+    /// The names of the MPIs that EasyBuild knows.
+    pub(crate) fn easybuild_mpis(&self) -> impl Iterator<Item = &String> {
+        self.easybuild.iter().filter(|package| package.is_mpi()).flat_map(|package| &package.names)
+    }
+}
+
+impl Package {
+    pub(crate) fn is_mpi(&self) -> bool {
+        software::by_id(&self.software).is_some_and(software::Software::is_mpi)
+    }
+
+    pub(crate) fn version(&self, stated: Option<&str>) -> Option<Version> {
+        stated.filter(|_| !self.has_own_numbers).and_then(Version::parse).or_else(|| self.series.clone())
+    }
+}

@@ -1,0 +1,90 @@
+//! EasyBuild easyconfigs. Few of them build an MPI or set its variables, and only those few are parsed.
+
+mod easyconfig;
+mod python;
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use easyconfig::Easyconfig;
+
+use super::{mark, opening, tree};
+use crate::fact::{Claim, Fact, Language, Software, Witness};
+use crate::input::{Document, Excerpt};
+use crate::knowledge::recipes::{self, Toolchain};
+use crate::knowledge::settings;
+use crate::scan::branches::explore;
+use crate::scan::{Includes, Refusal};
+
+/// From an application through its toolchains to the MPI.
+const FOLLOWED_FILES: usize = 3;
+
+pub(super) fn recognise(document: &Document) -> bool {
+    let is_assignment = |line: &str| line.split_once('=').is_some_and(|(name, _)| !name.trim().contains(' '));
+    let assigns = |name| assignment(document, name).is_some();
+    document.name().ends_with(".eb")
+        || (is_assignment(opening(document.text())) && ["toolchain", "name", "version"].into_iter().all(assigns))
+}
+
+pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    read(document, includes, 0)
+}
+
+fn read<'a>(document: &'a Document, includes: &dyn Includes<'a>, depth: usize) -> Result<Vec<Fact>, Refusal> {
+    let toolchain = assignment(document, "toolchain").and_then(|value| {
+        let mut strings = quoted(value).skip_while(|string| string.text != "name");
+        let name = strings.nth(1)?;
+        Some((recipes::all().toolchain(name.text)?, name))
+    });
+    if !needs_parsing(document) && !toolchain.is_some_and(|(toolchain, _)| toolchain.is_followed) {
+        return Ok(toolchain.map(|(toolchain, name)| by_toolchain(toolchain, name)).unwrap_or_default());
+    }
+    let tree = tree::parse(document.whole(), &tree_sitter_python::LANGUAGE.into(), "Python")?;
+    let follow = |file: &str| {
+        let other = includes.sourced(document, file).filter(|_| depth < FOLLOWED_FILES)?;
+        read(other, includes, depth + 1).ok().filter(|facts| !facts.is_empty())
+    };
+    explore(document.name(), |choices| {
+        let parameters = python::parameters(document.whole(), tree.root_node(), choices);
+        Ok(Easyconfig { parameters, follow: &follow }.facts(choices))
+    })
+}
+
+fn by_toolchain(toolchain: &Toolchain, name: Excerpt) -> Vec<Fact> {
+    let (id, version) = (toolchain.software.clone(), toolchain.series.clone());
+    let software = Software { id, version, prefix: None, witness: Witness::Tool };
+    vec![Fact::new(Claim::Software(software), name.origin()), mark(Language::Easyconfig, None, name.origin())]
+}
+
+/// Whether it may build an MPI or a transport library, depend on an MPI by name, or set a variable that matters.
+fn needs_parsing(document: &Document) -> bool {
+    static MPIS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let in_quotes = |name| [format!("'{name}'"), format!("\"{name}\"")];
+        AhoCorasick::new(recipes::all().easybuild_mpis().flat_map(in_quotes)).ok()
+    });
+    let (knowledge, text) = (recipes::all(), document.text());
+    let is_known = |name: Excerpt| {
+        knowledge.easybuild(name.text).is_some()
+            || knowledge.easyblock_setting.iter().any(|entry| entry.name == name.text)
+    };
+    assignment(document, "name").and_then(|value| quoted(value).next()).is_some_and(is_known)
+        || MPIS.as_ref().is_none_or(|mpis| mpis.is_match(text))
+        || ((text.contains("modextravars") || text.contains("footer")) && settings::occur_in(text))
+}
+
+/// What follows `name =` at the start of a line, to the end of the file.
+fn assignment<'a>(document: &'a Document, name: &str) -> Option<Excerpt<'a>> {
+    let text = document.text();
+    let mut starts =
+        memchr::memmem::find_iter(text.as_bytes(), name).filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n');
+    starts
+        .find_map(|at| text[at + name.len()..].trim_start().strip_prefix('='))
+        .map(|value| document.whole().narrow(value))
+}
+
+/// The strings of a value that is one string or one table.
+fn quoted(value: Excerpt<'_>) -> impl Iterator<Item = Excerpt<'_>> {
+    let end = if value.text.trim_start().starts_with('{') { '}' } else { '\n' };
+    let inside = value.text.split(end).next().unwrap_or_default();
+    inside.split(['"', '\'']).skip(1).step_by(2).map(move |string| value.narrow(string))
+}

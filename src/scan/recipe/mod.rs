@@ -1,0 +1,99 @@
+//! Build recipes and modulefiles, parsed and never executed.
+//!
+//! Most of them come down to shell commands. Their readers draft those, and the shell's interpreter does the rest.
+
+mod ansible;
+mod cime;
+mod condition;
+mod container;
+mod drafting;
+mod easybuild;
+pub(crate) mod module;
+mod rpm;
+pub(crate) mod spack;
+mod tree;
+mod variants;
+mod yaml;
+
+use drafting::{command, quoted, tokens, words};
+
+use super::{Includes, Refusal};
+use crate::fact::{Axis, Claim, Fact, Language, Origin, Recipe, Role, Scope};
+use crate::input::{Document, Excerpt};
+use crate::knowledge::{settings, software};
+
+/// `None` when the document is no recipe.
+pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    // Sites keep these by the ten thousand, so they come first.
+    if easybuild::recognise(document) {
+        return Some(easybuild::scan(document, includes));
+    }
+    if let Some(facts) = ansible::scan_template(document, includes) {
+        return Some(facts);
+    }
+    let (language, facts) = if let Some(language) = module::language(document) {
+        (language, module::scan(document, language, includes))
+    } else if let Some(language) = container::language(document) {
+        (language, container::scan(document, language, includes))
+    } else if rpm::recognise(document) {
+        (Language::RpmSpec, rpm::scan(document, includes))
+    } else if cime::recognise(document) {
+        (Language::Cime, cime::scan(document, includes))
+    } else if let Some(facts) = spack::scan(document, includes) {
+        (Language::Spack, facts)
+    } else {
+        (Language::Ansible, ansible::scan(document, includes)?)
+    };
+    Some(facts.map(|facts| marked(facts, language)))
+}
+
+/// Adds the language of each file that the facts cite, unless none of them is about an MPI or a network.
+fn marked(mut facts: Vec<Fact>, language: Language) -> Vec<Fact> {
+    let is_telling = |fact: &&Fact| match &fact.claim {
+        Claim::Software(_) | Claim::Launch(_) => true,
+        Claim::Setting(setting) => settings::is_relevant(&setting.name),
+        Claim::Mention(mention) => software::identify(&mention.text).is_some(),
+        _ => false,
+    };
+    let mut origins: Vec<&Origin> = facts.iter().filter(is_telling).map(|fact| &fact.origin).collect();
+    if origins.is_empty() {
+        return Vec::new();
+    }
+    origins.sort_by_key(|origin| &origin.path);
+    origins.dedup_by_key(|origin| &origin.path);
+    origins.retain(|origin| {
+        !facts.iter().any(|fact| matches!(fact.claim, Claim::Recipe(_)) && fact.origin.path == origin.path)
+    });
+    let marks: Vec<Fact> = origins.into_iter().map(|origin| mark(language, None, origin.clone())).collect();
+    facts.extend(marks);
+    facts
+}
+
+/// Ties what one reading of a recipe sets and installs to the MPIs that it builds, so that branches do not mix.
+fn grouped(facts: Vec<Fact>) -> Vec<Fact> {
+    let scopes = facts.iter().filter_map(|fact| fact.scope.clone());
+    let mut builds: Vec<Scope> = scopes.filter(|scope| scope.axis == Axis::Build).collect();
+    builds.dedup();
+    let is_package = |fact: &&Fact| matches!(&fact.claim, Claim::Mention(mention) if mention.role == Role::Prose);
+    if builds.is_empty() {
+        builds.extend(facts.iter().find(is_package).map(|package| Scope::new(Axis::Build, package.origin.to_string())));
+    }
+    let copies = |fact: Fact| match fact.scope {
+        None if !builds.is_empty() => builds.iter().map(|build| fact.clone().within(Some(build))).collect(),
+        _ => vec![fact],
+    };
+    facts.into_iter().flat_map(copies).collect()
+}
+
+fn mark(language: Language, package: Option<String>, origin: Origin) -> Fact {
+    Fact::new(Claim::Recipe(Recipe { language, package }), origin)
+}
+
+/// The first line that is neither blank nor a comment. A mail that quotes a recipe opens otherwise.
+fn opening(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default()
+}
+
+fn refusal(at: Excerpt, problem: &str) -> Refusal {
+    Refusal::new(format!("line {}: {problem}", at.origin().line().unwrap_or(1)))
+}

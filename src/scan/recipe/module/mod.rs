@@ -1,0 +1,144 @@
+//! Tcl and Lua modulefiles, each turned into the shell commands that loading it comes to.
+
+mod description;
+mod lua;
+mod tcl;
+mod tcl_syntax;
+
+use std::collections::BTreeMap;
+
+pub(crate) use description::describe;
+use regex::regex;
+
+use super::{condition, opening};
+use crate::fact::{Fact, Language, Level, Syntax};
+use crate::input::{Document, Draft, Excerpt};
+use crate::knowledge::{recipes, settings};
+use crate::scan::branches::{Choices, explore};
+use crate::scan::shell::Interpreter;
+use crate::scan::{Includes, Refusal};
+
+const STEPS_LIMIT: usize = 50_000;
+
+/// `None` when the document is no modulefile.
+pub(crate) fn language(document: &Document) -> Option<Language> {
+    let text = document.text();
+    if text.trim_start().starts_with("#%Module") {
+        return Some(Language::Tcl);
+    }
+    let first = regex!(
+        r"^(--( |$|\[\[|%|-+$)|local \w|(help|whatis|setenv|pushenv|family|load|depends_on|conflict|(pre|ap)pend_path) ?\(|proc |module-whatis |conflict |prereq |set \w+ +[^= ]|(pre|ap)pend-path )"
+    );
+    (document.name().ends_with(".lua") || first.is_match(opening(text))).then(|| embedded_language(text)).flatten()
+}
+
+/// For text that is a modulefile or something else entirely, such as a here-document.
+pub(crate) fn embedded_language(text: &str) -> Option<Language> {
+    if regex!(r"(?m)^\s*(setenv|pushenv|whatis|depends_on|load|always_load|(pre|ap)pend_path) ?\(").is_match(text) {
+        return Some(Language::Lua);
+    }
+    regex!(r"(?m)^\s*(#%Module|module-whatis\s|(pre|ap)pend-path\s)").is_match(text).then_some(Language::Tcl)
+}
+
+pub(super) fn scan<'a>(
+    document: &'a Document,
+    language: Language,
+    includes: &dyn Includes<'a>,
+) -> Result<Vec<Fact>, Refusal> {
+    let mut facts = explore(document.name(), |choices| {
+        let mut interpreter = Interpreter::new(includes, choices, Syntax::Sh);
+        interpreter.run_modulefile(document.whole(), language)?;
+        Ok(interpreter.finish(Level::Inherited))
+    })?;
+    // What it says of itself comes last, since of two modules the later counts.
+    facts.extend(describe(document, language));
+    Ok(facts)
+}
+
+/// `environment` gives the variables that the loading shell is known to have.
+pub(crate) fn commands<'a>(
+    source: Excerpt<'a>,
+    language: Language,
+    environment: &dyn Fn(&str) -> Option<String>,
+    choices: &mut Choices,
+) -> Result<Draft<'a>, Refusal> {
+    let may_matter = settings::occur_in(source.text)
+        || regex!(r"(?im)^\s*(module\s+(load|add)|load|depends.on).*(mpi|mvapich)").is_match(source.text);
+    let mut load =
+        Load { environment, choices, may_matter, set: BTreeMap::new(), commands: Draft::default(), steps: 0 };
+    match language {
+        Language::Lua => lua::run(source, &mut load)?,
+        _ => tcl::run(source, &mut load)?,
+    }
+    Ok(load.commands)
+}
+
+/// One loading of a modulefile, in either language.
+struct Load<'a, 'r> {
+    environment: &'r dyn Fn(&str) -> Option<String>,
+    choices: &'r mut Choices,
+    /// Its conditions may decide a setting or the MPI, so each is worth a reading of its own.
+    may_matter: bool,
+    set: BTreeMap<String, Draft<'a>>,
+    commands: Draft<'a>,
+    steps: usize,
+}
+
+impl<'a> Load<'a, '_> {
+    fn step(&mut self, at: Excerpt) -> Result<(), Refusal> {
+        self.steps += 1;
+        if self.steps > STEPS_LIMIT {
+            return Err(super::refusal(
+                at,
+                &format!("the modulefile takes more than {STEPS_LIMIT} commands to follow"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// A variable of the environment. One that is not known is left for the shell to expand.
+    fn variable(&self, name: &str, at: Excerpt<'a>) -> Draft<'a> {
+        let outside = || (self.environment)(name).or_else(|| recipes::all().in_a_job.get(name).cloned());
+        let text = || Draft::standing_for(&outside().unwrap_or_else(|| format!("${{{name}}}")), at);
+        self.set.get(name).cloned().unwrap_or_else(text)
+    }
+
+    /// Settles a condition that the file leaves open. `gives_up` says that its arm ends the loading.
+    fn choose(&mut self, condition: &str, gives_up: bool) -> bool {
+        !gives_up && (!self.may_matter || condition::choose(self.choices, condition, None, true))
+    }
+
+    fn setenv(&mut self, name: &str, value: &Draft<'a>, at: Excerpt<'a>) {
+        if !regex!(r"^[A-Za-z_]\w*$").is_match(name) {
+            return;
+        }
+        self.set.insert(name.to_owned(), value.clone());
+        self.command(&format!("export {name}={}", super::quoted(value.text())), at);
+    }
+
+    fn extend_path(&mut self, name: &str, folders: &str, at_front: bool, at: Excerpt<'a>) {
+        let matters = settings::names_folders(name) || settings::is_relevant(name);
+        let value = match at_front {
+            _ if name == "MODULEPATH" => return self.module("use", folders, at),
+            _ if !matters => return,
+            _ if settings::is_relevant(name) && self.variable(name, at).known().is_none() => folders.to_owned(),
+            true => format!("{folders}:${{{name}}}"),
+            false => format!("${{{name}}}:{folders}"),
+        };
+        self.command(&format!("export {name}={}", super::quoted(&value)), at);
+    }
+
+    fn unsetenv(&mut self, name: &str, at: Excerpt<'a>) {
+        self.set.remove(name);
+        self.command(&format!("unset {}", super::quoted(name)), at);
+    }
+
+    fn module(&mut self, verb: &str, name: &str, at: Excerpt<'a>) {
+        self.command(&format!("module {verb} {}", super::quoted(name)), at);
+    }
+
+    fn command(&mut self, text: &str, at: Excerpt<'a>) {
+        self.commands.push_for(text, at);
+        self.commands.glue("\n");
+    }
+}

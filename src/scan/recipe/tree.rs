@@ -1,0 +1,34 @@
+//! What the readers of Python and Lua need from tree-sitter.
+
+use tree_sitter::{Language, Node, Parser, Tree};
+
+use super::refusal;
+use crate::input::Excerpt;
+use crate::scan::Refusal;
+
+/// Expressions and blocks that nest deeper count as unknown.
+pub(super) const DEPTH_LIMIT: usize = 60;
+
+/// Refuses a source with a syntax error, since the tool that reads it would too.
+pub(super) fn parse(source: Excerpt, language: &Language, name: &str) -> Result<Tree, Refusal> {
+    let mut parser = Parser::new();
+    let tree = parser.set_language(language).ok().and_then(|()| parser.parse(source.text, None));
+    let tree = tree.ok_or_else(|| refusal(source, &format!("cannot be read as {name}")))?;
+    let mut fault = tree.root_node();
+    if !fault.has_error() {
+        return Ok(tree);
+    }
+    while let Some(inner) = fault.children(&mut fault.walk()).find(Node::has_error) {
+        fault = inner;
+    }
+    Err(refusal(at(source, fault), &format!("not valid {name}")))
+}
+
+pub(super) fn at<'a>(source: Excerpt<'a>, node: Node) -> Excerpt<'a> {
+    source.narrow(source.text.get(node.byte_range()).unwrap_or(&source.text[..0]))
+}
+
+/// The named children, without comments.
+pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
