@@ -1,9 +1,11 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod completions;
 mod evidence;
 mod explain;
 mod fix;
+mod man;
 mod nodes;
 mod verify;
 
@@ -36,6 +38,8 @@ enum Command {
     Explain(explain::Explain),
     Verify(verify::Verify),
     Nodes(nodes::Nodes),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 /// How a command that could do its job ends.
@@ -68,6 +72,8 @@ pub fn main() -> ExitCode {
         Command::Explain(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Nodes(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     };
     match outcome {
         Ok(Status::Clean) => ExitCode::SUCCESS,
