@@ -38,6 +38,9 @@ pub(super) fn find(case: &Case) -> Vec<Fault> {
 }
 
 fn missing_libraries(case: &Case) -> Option<Fault> {
+    if claims!(case.facts, Unread).any(|(unread, _)| matches!(unread, Unread::ForeignLibraries(_))) {
+        return None;
+    }
     let libraries = claims!(case.facts, Library);
     let lost: Vec<_> =
         libraries.filter(|(library, _)| library.path.is_none() && library.loaded == Loaded::Needed).collect();

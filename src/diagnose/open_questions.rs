@@ -15,6 +15,7 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
     let mut all = case.logs.missing.clone();
     let is_in_question = case.serial.is_none() && !case.is_about_something_else();
     if is_in_question {
+        all.extend(foreign_libraries(case));
         all.extend(which_mpi(case));
         let fabrics = case.targets.fabrics.iter().chain(&[Fabric::Tcp]);
         let gaps = fabrics.filter_map(|fabric| case.assessments[fabric].gap.as_ref());
@@ -39,6 +40,14 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
 fn sentence(clause: &str) -> String {
     let (first, rest) = clause.split_at(clause.ceil_char_boundary(1));
     format!("{}{rest}.", first.to_uppercase())
+}
+
+fn foreign_libraries(case: &Case) -> Option<Missing> {
+    claims!(case.facts, Unread).find_map(|(unread, fact)| {
+        let Unread::ForeignLibraries(architecture) = unread else { return None };
+        let why = format!("Some of its libraries. It is built for {architecture}, so ask a node of that kind.");
+        Some(Missing { why, command: format!("ldd {}", quote(&fact.origin.path)) })
+    })
 }
 
 fn which_mpi(case: &Case) -> Option<Missing> {
@@ -73,7 +82,7 @@ fn unread(case: &Case) -> Vec<Missing> {
         match unread {
             Unread::Module(name) => modules.push(quote(name)),
             Unread::SourcedFile(name) | Unread::PlatformFile(name) => files.push(quote(name)),
-            Unread::LauncherOptions(_) => {}
+            Unread::LauncherOptions(_) | Unread::ForeignLibraries(_) => {}
         }
     }
     let ask = |names: Vec<String>, why: &str, command: &str| {

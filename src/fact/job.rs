@@ -111,4 +111,6 @@ pub(crate) enum Unread {
     LauncherOptions(String),
     /// An Open MPI platform file that a configure line names.
     PlatformFile(String),
+    /// Libraries that a program of this other architecture needs, and that only its own nodes can be expected to have.
+    ForeignLibraries(String),
 }

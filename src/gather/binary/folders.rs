@@ -10,6 +10,8 @@ pub(super) struct Folders {
     pub defaults: Vec<PathBuf>,
     /// The subfolders for this processor, best first.
     pub hwcaps: Vec<PathBuf>,
+    /// The architecture's name, if it is not this machine's.
+    pub foreign: Option<&'static str>,
     lib: String,
     platform: &'static str,
 }
@@ -25,7 +27,9 @@ impl Folders {
         };
         let platform = machine.map_or("", |machine| &machine.platform);
         let levels = if platform == std::env::consts::ARCH { processor_levels() } else { Vec::new() };
+        let name = machine.and_then(|machine| machine.multiarch.split('-').next()).unwrap_or("another architecture");
         Self {
+            foreign: Some(name).filter(|name| !name.starts_with(std::env::consts::ARCH)),
             defaults: libs.iter().flat_map(|lib| ["/", "/usr"].map(|root| Path::new(root).join(lib))).collect(),
             hwcaps: levels.iter().map(|level| Path::new("glibc-hwcaps").join(level)).collect(),
             lib: libs[0].clone(),

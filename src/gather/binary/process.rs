@@ -122,6 +122,11 @@ impl<'a> Process<'a> {
         self.edges.iter().filter(|(library, _)| library.path.is_none())
     }
 
+    /// The program's architecture, if it is not this machine's and a library that is loaded this way is missing.
+    pub(super) fn foreign_and_lacking(&self, loaded: Loaded) -> Option<&'static str> {
+        self.folders.foreign.filter(|_| self.missing().any(|(library, _)| library.loaded == loaded))
+    }
+
     pub(super) fn into_facts(self) -> impl Iterator<Item = Fact> + use<> {
         self.edges.into_iter().map(|(library, origin)| Fact::new(Claim::Library(library), origin))
     }

@@ -8,7 +8,7 @@ use super::object::Object;
 use super::process::{PROGRAM, Process};
 use super::{libfabric, openmpi, ucx};
 use crate::fact::{
-    Claim, Components, Configured, Fact, Linkage, Loaded, Mention, Origin, Role, Software, Witness, Word,
+    Claim, Components, Configured, Fact, Linkage, Loaded, Mention, Origin, Role, Software, Unread, Witness, Word,
 };
 use crate::knowledge::binaries::{Design, binaries};
 use crate::knowledge::swap;
@@ -47,6 +47,11 @@ impl<'a> Survey<'a> {
         }
         if let Some(index) = survey.process.find("libucp") {
             ucx::read(&mut survey, index);
+        }
+        if let Some(architecture) = survey.process.foreign_and_lacking(Loaded::Needed) {
+            let path = survey.process.mapped[PROGRAM].path.to_string_lossy();
+            let origin = Origin::described(path, format!("built for {architecture}"));
+            survey.facts.push(Fact::new(Claim::Unread(Unread::ForeignLibraries(architecture.to_owned())), origin));
         }
         survey.facts.extend(survey.process.into_facts());
         (linkage, survey.facts)
@@ -184,6 +189,8 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn components(&mut self, installed: &Installed, framework: &str, names: Vec<String>, complete: bool) {
+        // A plugin that cannot load here may well load on a node of its own architecture.
+        let complete = complete && self.process.foreign_and_lacking(Loaded::Plugin).is_none();
         let listed = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let origin = Origin::described(installed.path.to_string_lossy(), format!("{framework}: {listed}"));
         let components =
