@@ -1,6 +1,7 @@
 //! Tests that drive the real binary. One crate, so that they link once.
 
 mod builds;
+mod architectures;
 mod cases;
 mod closure;
 mod command;
@@ -8,6 +9,7 @@ mod facts;
 mod facts;
 mod fix;
 mod fix;
+mod install;
 mod installations;
 mod jobs;
 mod listings;

@@ -1,0 +1,3 @@
+repo:
+  namespace: mpi_doctor
+  api: v2.0
