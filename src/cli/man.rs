@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use clap::{Args, Command, CommandFactory};
+use clap_mangen::roff::{Roff, bold, roman};
 
 use super::{Cli, Failure, Status, print_bytes};
 
@@ -41,7 +42,9 @@ fn page() -> io::Result<Vec<u8>> {
 fn section(command: &Command) -> io::Result<String> {
     let man = clap_mangen::Man::new(command.clone());
     let mut page = Vec::new();
-    man.render_synopsis_section(&mut page)?;
+    // Unlike the generated synopsis, the usage line shows the values that options take.
+    let usage = command.clone().render_usage().to_string();
+    page.extend(Roff::new().text([bold(usage.trim_start_matches("Usage: "))]).to_roff().bytes());
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     let page = String::from_utf8_lossy(&page);
@@ -51,9 +54,9 @@ fn section(command: &Command) -> io::Result<String> {
 
 fn notes(command: &Command) -> String {
     let Some(notes) = command.get_after_long_help().or(command.get_after_help()) else { return String::new() };
-    let mut roff = clap_mangen::roff::Roff::new();
+    let mut roff = Roff::new();
     for line in notes.to_string().lines() {
-        roff.control("PP", []).text([clap_mangen::roff::roman(line)]);
+        roff.control("PP", []).text([roman(line)]);
     }
     roff.to_roff()
 }
