@@ -5,11 +5,11 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Dict, Iterator, List, Tuple
 
 LICENCE_FILE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
-# Where Debian, Red Hat and SUSE keep glibc's licence.
+# Where distributions keep glibc's licence.
 LGPL = [
     Path("/usr/share/common-licenses/LGPL-2.1"),
     Path("/usr/share/licenses/glibc/COPYING.LIB"),
@@ -27,7 +27,7 @@ def cargo(*arguments: str) -> str:
     return subprocess.check_output(["cargo", *arguments, "--locked"]).decode()
 
 
-def linked_crates(target: str) -> Iterator[Tuple[str, str, Path]]:
+def linked_crates(target: str) -> Iterator[tuple[str, str, Path]]:
     """The title, licence expression and folder of each."""
     # Unlike `cargo metadata`, the tree leaves out what only tests, build scripts and macros use.
     tree = cargo("tree", "--target", target, "--edges", "normal,no-proc-macro", "--prefix", "none")
@@ -40,7 +40,7 @@ def linked_crates(target: str) -> Iterator[Tuple[str, str, Path]]:
             yield title, crate["license"], Path(crate["manifest_path"]).parent
 
 
-def licence_texts(folder: Path) -> List[str]:
+def licence_texts(folder: Path) -> list[str]:
     files = sorted(path for path in folder.rglob("*") if LICENCE_FILE.match(path.name) and path.is_file())
     return [path.read_text("utf-8", "replace").strip("\n") for path in files if path.suffix != ".rs"]
 
@@ -54,7 +54,7 @@ def standard_text(title: str, licence: str) -> str:
     sys.exit(f"notices.py: no licence text for {title}")
 
 
-def glibc() -> Tuple[str, str]:
+def glibc() -> tuple[str, str]:
     path = next((path for path in LGPL if path.is_file()), None)
     if path is None:
         sys.exit(f"notices.py: glibc's licence is in none of {', '.join(map(str, LGPL))}")
@@ -63,7 +63,7 @@ def glibc() -> Tuple[str, str]:
 
 def main(target: str) -> None:
     title, text = glibc()
-    covered: Dict[str, List[str]] = {text: [title]}
+    covered: dict[str, list[str]] = {text: [title]}
     for title, licence, folder in linked_crates(target):
         for text in licence_texts(folder) or [standard_text(title, licence)]:
             covered.setdefault(text, []).append(title)

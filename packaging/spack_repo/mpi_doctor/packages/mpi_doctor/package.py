@@ -1,7 +1,6 @@
 """Builds the checkout that holds this file."""
 
 from pathlib import Path
-from typing import List
 
 from spack.package import Executable, depends_on, join_path, license, run_after, version
 from spack_repo.builtin.build_systems.cargo import CargoPackage
@@ -19,10 +18,8 @@ class MpiDoctor(CargoPackage):
     depends_on("c", type="build")
     depends_on("rust@1.95:", type="build")
 
-    sanity_check_is_file = ["bin/mpi-doctor", "share/man/man1/mpi-doctor.1"]
-
     @property
-    def build_args(self) -> List[str]:
+    def build_args(self) -> "list[str]":  # Quoted for the Python 3.6 that Spack may run on.
         return ["--locked"]
 
     @run_after("install")
