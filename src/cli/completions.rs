@@ -15,10 +15,18 @@ pub(super) struct Completions {
 
 impl Completions {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        // The generator panics on a failed write, so it gets a buffer and not standard output.
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
-        print_bytes(&script)?;
+        let script = match self.shell {
+            // clap_complete 4.6 spells a hyphen in the program's name in two ways, and then completes no option.
+            Shell::Bash => script(Shell::Bash, "mpi_doctor").replace(" mpi_doctor\n", " mpi-doctor\n"),
+            shell => script(shell, "mpi-doctor"),
+        };
+        print_bytes(script.as_bytes())?;
         Ok(Status::Clean)
     }
+}
+
+fn script(shell: Shell, program: &str) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), program, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
