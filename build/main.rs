@@ -1,6 +1,7 @@
 //! Indexes the symptom catalogue, so that a run parses and compiles only the entries that its logs hit.
 
 mod pattern;
+mod sites;
 
 use std::error::Error;
 use std::fmt::Write;
@@ -39,6 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let rows: Vec<_> = entries(&files, kind)?.into_iter().map(|(id, entry)| (id, to_toml(entry))).collect();
         writeln!(code, "static {name}: &[(&str, &str)] = &{rows:?};")?;
     }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("sites.rs"), sites::table()?)?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("symptoms.rs"), code)?)
 }
 

@@ -19,8 +19,10 @@ mod gather;
 mod hostlist;
 mod input;
 mod knowledge;
+mod mask;
 mod report;
 mod scan;
+mod site;
 mod stack;
 mod version;
 

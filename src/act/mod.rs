@@ -1,5 +1,6 @@
 //! The only code that starts processes or writes files.
 
+pub(crate) mod collect;
 pub(crate) mod fix;
 pub(crate) mod nodes;
 mod orphans;

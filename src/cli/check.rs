@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::evidence::Sources;
+use super::site::SiteChoice;
 use super::{Failure, Status, print, print_json};
 use crate::diagnose::finding::Severity;
 use crate::diagnose::subject::Subject;
@@ -19,6 +20,8 @@ pub(super) struct Check {
     /// The network to give remedies for [default: the one that the evidence shows, or else tcp and roce]
     #[arg(long, value_name = "FABRIC")]
     target: Option<Fabric>,
+    #[command(flatten)]
+    site: SiteChoice,
     /// The form of the report
     #[arg(long, default_value = "text")]
     format: Format,
@@ -65,7 +68,9 @@ impl FailOn {
 
 impl Check {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        let report = diagnose(&self.sources.gather()?, &Question { target: self.target });
+        let question = self.site.added_to(Question { target: self.target, ..Question::default() })?;
+        let mut report = diagnose(&self.sources.gather()?, &question);
+        report.inputs.site_options = self.site.options();
         match self.format {
             Format::Text => print(&text::render(&report, self.verbose))?,
             Format::Json => print_json(&report)?,

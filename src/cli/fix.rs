@@ -6,6 +6,7 @@ use clap::Args;
 use similar::TextDiff;
 
 use super::evidence::Sources;
+use super::site::SiteChoice;
 use super::{Failure, Status, print, print_bytes, warn};
 use crate::act::fix::{self, Draft, Unsafe};
 use crate::diagnose::Question;
@@ -23,6 +24,8 @@ pub(super) struct Fix {
     /// The network to move the job to
     #[arg(long, value_name = "FABRIC")]
     target: Fabric,
+    #[command(flatten)]
+    site: SiteChoice,
     /// Change the files, and keep a backup beside each
     #[arg(long)]
     write: bool,
@@ -38,7 +41,7 @@ impl Fix {
                 format!("fix reads its input more than once, so save {} as a file first", path.display()).into()
             );
         }
-        let question = Question::default().target(self.target);
+        let question = self.site.added_to(Question::default().target(self.target))?;
         let fix = match fix::plan(paths, self.sources.host(), &self.sources.gather()?, &question, self.target) {
             Ok(fix) => fix,
             Err(refusal) => return by_hand(&refusal),

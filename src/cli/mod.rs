@@ -1,12 +1,18 @@
 //! The command line: one file for each subcommand.
 
 mod check;
+mod collect;
 mod completions;
 mod evidence;
+mod evidence;
 mod explain;
+mod explain;
+mod fix;
 mod fix;
 mod man;
 mod nodes;
+mod nodes;
+mod site;
 mod verify;
 
 use std::io::{self, Write};
@@ -37,9 +43,11 @@ enum Command {
     Fix(fix::Fix),
     Explain(explain::Explain),
     Verify(verify::Verify),
+    Collect(collect::Collect),
     Nodes(nodes::Nodes),
     Completions(completions::Completions),
     Man(man::Man),
+    Site(site::Site),
 }
 
 /// How a command that could do its job ends.
@@ -71,9 +79,11 @@ pub fn main() -> ExitCode {
         Command::Fix(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Collect(command) => command.run(),
         Command::Nodes(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
+        Command::Site(command) => command.run(),
     };
     match outcome {
         Ok(Status::Clean) => ExitCode::SUCCESS,

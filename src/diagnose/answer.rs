@@ -1,7 +1,8 @@
 //! The one or two sentences that a report leads with.
 
 use super::case::Case;
-use super::finding::Cause;
+use super::finding::{Cause, Severity};
+use super::site;
 use super::verdict::{Pinned, Verdict};
 use crate::fabric::Fabric;
 use crate::knowledge::rules;
@@ -37,6 +38,9 @@ fn pin(case: &Case) -> &'static str {
 
 fn action(case: &Case, target: Fabric) -> String {
     match case.verdict(target) {
+        Verdict::Ready if site::rules::obstacles(case).iter().any(|(_, severity)| *severity == Severity::Error) => {
+            "Do not recompile: follow the site's rules.".to_owned()
+        }
         Verdict::Ready => format!("It runs over {target} as it is."),
         Verdict::Relaunch => "Do not recompile: relaunch.".to_owned(),
         Verdict::Rebuild => format!("{target} takes another MPI build."),

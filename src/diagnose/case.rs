@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Question;
 use super::faults::{self, Fault};
 use super::finding::{Cause, Severity};
+use super::site::Placement;
 use super::symptoms::{self, Reading};
 use super::targets::{Chosen, Targets};
 use super::verdict::{self, Assessment, Pinned, Verdict};
@@ -28,21 +29,35 @@ pub(super) struct Case<'a, 'f> {
     pub pins: Vec<Obstacle>,
     pub logs: Reading,
     pub faults: Vec<Fault>,
+    pub placement: Option<Placement<'a>>,
 }
 
 impl<'a, 'f> Case<'a, 'f> {
-    pub(super) fn new(facts: &'a [&'f Fact], question: &Question) -> Option<Self> {
+    pub(super) fn new(facts: &'a [&'f Fact], question: &Question, placement: Option<Placement<'a>>) -> Option<Self> {
         let clues = identity::clues(facts);
         let mpi = identity::mpi(facts, &clues);
         let serial = identity::serial(facts, mpi.as_ref());
         let candidates = Stack::candidates(facts, &clues, mpi.as_ref().filter(|_| serial.is_none()));
-        let targets = Targets::new(question.target, &candidates.first()?.nodes);
-        let (stack, assessments) = worst_of(candidates, facts, &targets)?;
+        let at_site = placement.as_ref().and_then(|placement| Some(placement.partition?.fabric));
+        let targets = Targets::new(question.target, &candidates.first()?.nodes).on_partition(at_site);
+        let (stack, mut assessments) = worst_of(candidates, facts, &targets)?;
+        placement.iter().for_each(|placement| placement.correct(&mut assessments, &stack, facts));
         let (pinned, pins) = verdict::pinned(&stack, &assessments[&Fabric::Tcp]);
         let family = mpi.as_ref().map(|mpi| mpi.software.id.as_str());
         let logs = symptoms::read(facts, family, mpi.as_ref().and_then(|mpi| mpi.version.as_ref()));
-        let mut case =
-            Self { facts, clues, serial, stack, targets, assessments, pinned, pins, logs, faults: Vec::new() };
+        let mut case = Self {
+            facts,
+            clues,
+            serial,
+            stack,
+            targets,
+            assessments,
+            pinned,
+            pins,
+            logs,
+            faults: Vec::new(),
+            placement,
+        };
         case.faults = faults::find(&case);
         Some(case)
     }

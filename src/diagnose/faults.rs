@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::case::Case;
 use super::finding::Severity;
+use super::srun;
 use super::targets::Chosen;
 use super::verdict::Verdict;
 use crate::fabric::Fabric;
@@ -33,8 +34,8 @@ impl Fault {
 /// The likeliest cause of a failure first.
 pub(super) fn find(case: &Case) -> Vec<Fault> {
     let ports = case.stack.nodes.iter().flat_map(|node| dead_ports(case, node)).take(MOST_NODES);
-    let of_program = [missing_libraries(case), two_mpis(case), foreign_launcher(case)];
-    of_program.into_iter().flatten().chain(ports).chain(low_memlock(case)).collect()
+    let of_program = [missing_libraries(case), two_mpis(case), foreign_launcher(case), srun::wrong_interface(case)];
+    of_program.into_iter().flatten().chain(ports).chain(low_memlock(case)).chain(srun::dropped_settings(case)).collect()
 }
 
 fn missing_libraries(case: &Case) -> Option<Fault> {

@@ -5,6 +5,7 @@ use super::finding::{Finding, Severity};
 use super::targets::Chosen;
 use super::trials::Trials;
 use super::verdict::{Pinned, Verdict};
+use super::{odd_nodes, site};
 use crate::fabric::Fabric;
 use crate::fact::{Inventory, Origin, claims};
 use crate::knowledge::{devices, fill, settings};
@@ -18,6 +19,7 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
     all.extend(stack.mpi.defects.iter().map(|defect| finding(defect, Severity::Error)));
     all.extend(case.faults.iter().map(|fault| finding(&fault.obstacle, fault.severity)));
     if case.serial.is_none() {
+        all.extend(odd_nodes::obstacle(case).map(|obstacle| finding(&obstacle, Severity::Warning)));
         all.extend(case.targets.fabrics.iter().flat_map(|fabric| on_the_way_to(case, *fabric)));
         let pins = case
             .pins
@@ -32,6 +34,7 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
         all.extend(linked_rdma_library(case));
         all.extend(super::build_host::dependence(case).map(|obstacle| finding(&obstacle, Severity::Note)));
     }
+    all.extend(site::rules::obstacles(case).iter().map(|(obstacle, severity)| finding(obstacle, *severity)));
     all.sort_by_key(|finding| finding.severity);
     let mut distinct: Vec<Finding> = Vec::new();
     for finding in all {

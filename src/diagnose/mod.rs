@@ -8,8 +8,11 @@ pub(crate) mod cluster;
 mod faults;
 pub(crate) mod finding;
 pub(crate) mod findings;
+mod odd_nodes;
 mod open_questions;
 pub(crate) mod remedy;
+pub(crate) mod site;
+mod srun;
 pub(crate) mod subject;
 pub(crate) mod symptoms;
 mod targets;
@@ -27,6 +30,7 @@ use subject::Subject;
 #[derive(Clone, Debug, Default)]
 pub struct Question {
     pub(crate) target: Option<Fabric>,
+    pub(crate) site: Option<site::AtSite>,
 }
 
 impl Question {
@@ -75,7 +79,9 @@ pub(crate) struct Miss {
 /// For one alternative that was seen to miss `target`, even if the route graph expects it to get there.
 pub(crate) fn after_miss(facts: &[Fact], target: Fabric) -> Miss {
     let facts: Vec<&Fact> = facts.iter().collect();
-    let Some(case) = case::Case::new(&facts, &Question::default().target(target)) else { return Default::default() };
+    let Some(case) = case::Case::new(&facts, &Question::default().target(target), None) else {
+        return Default::default();
+    };
     let mut remedies = remedy::of(&case);
     let forced = remedy::moving(&case, target);
     let new: Vec<_> = forced.into_iter().filter(|new| remedies.iter().all(|old| old.summary != new.summary)).collect();

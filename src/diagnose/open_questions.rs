@@ -17,6 +17,7 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
     if is_in_question {
         all.extend(foreign_libraries(case));
         all.extend(which_mpi(case));
+        all.extend(case.placement.iter().filter_map(|placement| placement.missing()));
         let fabrics = case.targets.fabrics.iter().chain(&[Fabric::Tcp]);
         let gaps = fabrics.filter_map(|fabric| case.assessments[fabric].gap.as_ref());
         all.extend(gaps.map(|gap| Missing { why: sentence(&gap.why), command: gap.command.clone() }));
@@ -108,6 +109,7 @@ pub(super) fn assumptions(case: &Case) -> Vec<String> {
     if !stack.nodes.iter().any(Node::shows_ports) {
         all.push("the nodes have the network in question, plain Ethernet and nothing else".to_owned());
     }
+    all.extend(case.placement.iter().filter_map(|placement| placement.assumption()));
     if case.targets.chosen == Chosen::ByGuess && !case.is_about_something_else() {
         all.push("you want Ethernet or RoCE (choose with --target)".to_owned());
     }

@@ -8,6 +8,7 @@ use super::alternatives::Alternative;
 use super::case::Case;
 use super::finding::{Cause, Finding, Missing, Severity};
 use super::remedy::{self, Remedy};
+use super::site::Placement;
 use super::symptoms::Incident;
 use super::verdict::{Pinned, Verdict};
 use super::{Question, answer, findings, open_questions};
@@ -55,7 +56,10 @@ pub(crate) struct Mpi {
 
 impl Subject {
     pub(super) fn new(alternative: &Alternative, question: &Question) -> Option<Self> {
-        let case = Case::new(&alternative.facts, question)?;
+        let placement = question.site.as_ref().map(|at| Placement::find(at, &alternative.facts, question.target));
+        let devices = placement.as_ref().map(|placement| placement.devices(&alternative.facts)).unwrap_or_default();
+        let facts: Vec<_> = alternative.facts.iter().copied().chain(&devices).collect();
+        let case = Case::new(&facts, question, placement)?;
         let scopes = &alternative.scopes;
         let conditions: Vec<&str> =
             scopes.iter().filter_map(|scope| scope.branch.as_deref()).filter(|branch| !branch.is_empty()).collect();

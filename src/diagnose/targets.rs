@@ -36,6 +36,14 @@ impl Targets {
         Self { fabrics, chosen }
     }
 
+    /// A site's profile knows the fabric of the job's partition, which only the user overrules.
+    pub(super) fn on_partition(self, fabric: Option<Fabric>) -> Self {
+        match fabric {
+            Some(fabric) if self.chosen != Chosen::ByUser => Self { fabrics: vec![fabric], chosen: Chosen::ByEvidence },
+            _ => self,
+        }
+    }
+
     pub(super) fn first(&self) -> Fabric {
         self.fabrics[0]
     }

@@ -64,6 +64,10 @@ pub(crate) enum Claim {
     Setting(Setting),
     Launch(Launch),
     Unread(Unread),
+    /// The partition or queue that a job script asks for.
+    Partition(String),
+    /// The first folders of an absolute path in a job script.
+    Path(String),
     /// The language of a file that sets variables and launches nothing, if it is not sh.
     Syntax(Syntax),
 

@@ -25,6 +25,9 @@ pub(crate) struct Inputs {
     /// As the user typed them, for commands that reports suggest.
     #[serde(skip)]
     pub paths: Vec<String>,
+    /// The options by which the user chose a site, for the same.
+    #[serde(skip)]
+    pub site_options: Vec<String>,
 }
 
 /// A file that could not be read.
@@ -41,6 +44,17 @@ impl Default for Evidence {
 }
 
 impl Evidence {
+    /// Takes in what was gathered on another machine, and stored in the file `name`.
+    pub(super) fn absorb(&mut self, name: String, stored: Self) {
+        let Inputs { read, unrecognised, skipped, .. } = stored.inputs;
+        // No command could edit or run what is in a bundle.
+        self.inputs.paths.clear();
+        self.facts.extend(stored.facts);
+        self.inputs.read.extend(if read.is_empty() { vec![name] } else { read });
+        self.inputs.unrecognised.extend(unrecognised);
+        self.inputs.skipped.extend(skipped);
+    }
+
     pub(crate) fn add(&mut self, path: String, facts: Result<Vec<Fact>, String>) {
         match facts {
             Ok(facts) if facts.is_empty() => self.inputs.unrecognised.push(path),

@@ -2,6 +2,7 @@
 
 mod archive;
 mod binary;
+pub(crate) mod bundle;
 mod evidence;
 mod follow;
 mod host;
@@ -57,7 +58,11 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
     let given = Given::new(entries.iter().filter_map(Entry::file), reads_host).holding(drafts);
     progress.set_length(entries.len() as u64);
-    let readings: Vec<Reading> = progress.wrap_iter(entries.iter()).flat_map(|entry| read(entry, &given)).collect();
+    let mut readings: Vec<Reading> = progress.wrap_iter(entries.iter()).flat_map(|entry| read(entry, &given)).collect();
+
+    let is_bundle = |reading: &&Reading| matches!(reading.content, Ok(Content::Bundle(_)));
+    let bundles: Vec<String> = readings.iter().filter(is_bundle).map(|reading| reading.name.clone()).collect();
+    readings.retain(|reading| !bundles.iter().any(|bundle| bundle::accompanies(bundle, &reading.name)));
 
     // A sourced file counts where it is sourced. Files that source each other still count once.
     let mut included = BTreeSet::new();
@@ -68,12 +73,13 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     }
     let mut evidence = Evidence::default();
     evidence.inputs.paths = paths.iter().map(|path| path.display().to_string()).collect();
-    let mut binaries = Vec::new();
+    let (mut binaries, mut bundled) = (Vec::new(), Vec::new());
     for Reading { name, content, .. } in readings.into_iter().filter(|reading| !included.contains(&reading.name)) {
         match content {
             Ok(Content::Binary(path)) => binaries.push(path),
             Ok(Content::Facts(facts)) => evidence.add(name, Ok(facts)),
-            Err(error) => evidence.add(name, Err(error.to_string())),
+            Ok(Content::Bundle(Ok(stored))) => bundled.push((name, stored)),
+            Ok(Content::Bundle(Err(error))) | Err(error) => evidence.add(name, Err(error.to_string())),
         }
     }
     evidence.inputs.read.extend(included);
@@ -81,6 +87,8 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
         host::add_to(&mut evidence);
     }
     follow::programs(&mut evidence, &binaries);
+    // Last, since a bundle's paths are another machine's and must not be followed here.
+    bundled.into_iter().for_each(|(name, stored)| evidence.absorb(name, stored));
     evidence
 }
 
@@ -94,6 +102,7 @@ enum Content {
     Facts(Vec<Fact>),
     /// Read last, since the job's settings decide which libraries it loads.
     Binary(PathBuf),
+    Bundle(io::Result<Evidence>),
 }
 
 /// An archive gives one reading for each of its members.
@@ -110,6 +119,7 @@ fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Readin
     let content = match input {
         Ok(Input::Packed(packed)) => return archive::read(name, packed),
         Ok(Input::Text(document)) => return vec![read_document(&document, given)],
+        Ok(Input::Long(head, text)) if bundle::is_bundle(head.text()) => Ok(Content::Bundle(bundle::read(text))),
         Ok(Input::Long(head, text)) if survey::is_long_survey(head.text()) => {
             survey::from_long(head.text(), text).map(|survey| Content::Facts(survey.into_facts(name)))
         }
@@ -124,6 +134,10 @@ fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Readin
 }
 
 fn read_document(document: &Document, given: &Given) -> Reading {
+    if bundle::is_bundle(document.text()) {
+        let content = Ok(Content::Bundle(bundle::read(document.text().as_bytes())));
+        return Reading { name: document.name().to_owned(), content, included: Vec::new() };
+    }
     let arena = Arena::new();
     let neighbours = Neighbours::new(given, &arena);
     let facts = if survey::is_json(document.text()) {

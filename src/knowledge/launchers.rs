@@ -8,6 +8,10 @@ use serde::Deserialize;
 use super::{Patterns, embedded};
 use crate::fact::Scheduler;
 use crate::input::file_name;
+use crate::version::{Releases, Version};
+
+/// What `--export` stands for, in srun and in sbatch.
+pub(crate) const EXPORT_VARIABLE: &str = "SLURM_EXPORT_ENV";
 
 #[derive(Deserialize)]
 pub(crate) struct Launchers {
@@ -23,6 +27,19 @@ pub(crate) struct Launchers {
     with_value: Patterns,
     without_value: Patterns,
     option: Vec<LauncherOption>,
+    mismatch: Vec<Mismatch>,
+}
+
+/// Values of `srun --mpi=` with which an MPI cannot start.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Mismatch {
+    families: Vec<String>,
+    releases: Option<Releases>,
+    interfaces: Patterns,
+    /// Libraries through which it may speak them after all.
+    #[serde(default)]
+    pub unless_loading: Patterns,
 }
 
 /// An option that gives a setting.
@@ -81,6 +98,14 @@ impl Launchers {
     /// The scheduler whose own launcher this is.
     pub(crate) fn scheduler(&self, launcher: &str) -> Option<Scheduler> {
         self.direct.get(file_name(launcher)).copied()
+    }
+
+    pub(crate) fn mismatch(&self, family: &str, version: Option<&Version>, interface: &str) -> Option<&Mismatch> {
+        self.mismatch.iter().find(|it| {
+            it.families.iter().any(|own| own == family)
+                && it.releases.as_ref().is_none_or(|releases| version.is_some_and(|version| releases.contains(version)))
+                && it.interfaces.matches(interface)
+        })
     }
 
     pub(crate) fn is_wrapper(&self, command: &str) -> bool {

@@ -6,6 +6,7 @@ pub(crate) mod devices;
 pub(crate) mod launchers;
 pub(crate) mod models;
 mod patterns;
+pub(crate) mod privacy;
 pub(crate) mod recipes;
 pub(crate) mod rules;
 pub(crate) mod settings;

@@ -188,6 +188,10 @@ pub(crate) struct Condition {
     pub scheduler: Vec<Scheduler>,
     /// Regexes for the values of settings.
     pub setting: BTreeMap<String, String>,
+    /// Regexes that the values of settings must not match.
+    pub unless_setting: BTreeMap<String, String>,
+    /// The launch line is the scheduler's own, as with `srun`.
+    pub direct: Option<bool>,
     /// Regexes for the message's captures.
     pub captured: BTreeMap<String, String>,
     /// A regex for the name of a library that the program loads.

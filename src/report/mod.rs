@@ -1,5 +1,6 @@
 //! A diagnosis becomes text. No judgement.
 
+pub(crate) mod collect;
 pub(crate) mod nodes;
 pub(crate) mod page;
 pub(crate) mod post;

@@ -30,14 +30,14 @@ impl fmt::Display for Report {
 
 /// With colours, which the stream that prints it strips where they are not wanted.
 pub(crate) fn render(report: &Report, verbose: bool) -> String {
-    let mut text = Text { page: Page::default(), verbose, folded: 0, paths: &report.inputs.paths };
+    let mut text = Text { page: Page::default(), verbose, folded: 0, inputs: &report.inputs };
     report.subjects.iter().for_each(|subject| text.subject(subject));
     text.footer(&report.inputs);
     text.page.into_text()
 }
 
 struct Text<'r> {
-    paths: &'r [String],
+    inputs: &'r Inputs,
     page: Page,
     verbose: bool,
     folded: usize,
@@ -115,13 +115,14 @@ impl Text<'_> {
         if number == 1
             && remedy.is_simulated
             && is_editable
-            && self.paths.len() <= 4
-            && self.paths.iter().all(|path| path != "-")
+            && (1..=4).contains(&self.inputs.paths.len())
+            && self.inputs.paths.iter().all(|path| path != "-")
         {
-            let paths: Vec<String> = self.paths.iter().map(|path| quote(path)).collect();
-            for (purpose, command) in [("Apply", "fix"), ("Prove", "verify")] {
+            let paths: Vec<String> = self.inputs.paths.iter().map(|path| quote(path)).collect();
+            let site: String = self.inputs.site_options.iter().map(|word| format!(" {}", quote(word))).collect();
+            for (purpose, command, options) in [("Apply", "fix", site.as_str()), ("Prove", "verify", "")] {
                 self.page.line(&format!(
-                    "     {purpose} it: mpi-doctor {command} {} --target {}",
+                    "     {purpose} it: mpi-doctor {command} {} --target {}{options}",
                     paths.join(" "),
                     remedy.target.id()
                 ));

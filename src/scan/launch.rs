@@ -115,6 +115,9 @@ fn setting_option(option: &LauncherOption, attached: Option<&str>, words: &[Word
         }
         Form::Export => {
             let items = if option.splits_at_commas { argument.split(',').collect() } else { vec![argument] };
+            if option.splits_at_commas {
+                facts.extend(setting(launchers::EXPORT_VARIABLE, argument, Level::Flag, first(length)));
+            }
             for item in items {
                 facts.extend(assignment(item, first(length)).or_else(|| passed_on(item, first(length))));
             }

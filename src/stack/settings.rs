@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::obstacle::Obstacle;
 use crate::fact::{Fact, Launch, Level, Origin, Setting, Value, claims};
-use crate::knowledge::launchers;
+use crate::knowledge::launchers::{self, EXPORT_VARIABLE};
 use crate::knowledge::settings::inside_container;
 use crate::knowledge::software::{Repeated, Software};
 use crate::version::Version;
@@ -107,7 +107,15 @@ impl<'s> Resolver<'s> {
             [Level::Script, Level::Inherited, Level::Startup].into_iter().find_map(|level| at(level).next_back());
         let is_passed_on = at(Level::Forwarded).any(|given| given.value == Value::PassedOn);
         let is_set = |given: &&Given| given.value != Value::Unset;
+        let is_filtered = side != Side::Launcher && !name.starts_with("SLURM_") && self.export_restriction().is_some();
+        // With `--export=ALL,A=1`, srun lets the caller's own value of A win.
+        let is_outdone = |given: &&Given| {
+            let is_listed = given.words.first().is_some_and(|word| word.text.starts_with("--export"));
+            is_listed && !is_filtered && on_first_node.filter(is_set).is_some()
+        };
+        let forwarded = forwarded.filter(|given| !is_outdone(given));
         let environment = match side {
+            _ if is_filtered => on_first_node.filter(|_| is_passed_on),
             Side::OtherNodes => on_first_node
                 .filter(is_set)
                 .filter(|_| is_passed_on || self.travels(name))
@@ -130,6 +138,12 @@ impl<'s> Resolver<'s> {
             .is_some_and(|launch| launch.scheduler.is_none() && launchers::all().is_part_of_mpi(&launch.launcher.text));
         let forwards = self.mpi.forwards.as_ref().filter(|_| goes_over_ssh);
         forwards.is_none_or(|prefixes| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
+    /// The `--export` of srun, or of the job that it runs in, if that keeps the environment from the ranks.
+    pub(crate) fn export_restriction(self) -> Option<&'s Given> {
+        let given = self.is_direct().then(|| self.exact(EXPORT_VARIABLE, Side::Launcher))??;
+        (!given.text()?.split(',').any(|item| item.eq_ignore_ascii_case("all"))).then_some(given)
     }
 
     /// The scheduler starts the ranks itself, as `srun` does.

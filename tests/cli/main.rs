@@ -1,13 +1,12 @@
 //! Tests that drive the real binary. One crate, so that they link once.
 
-mod builds;
 mod architectures;
+mod builds;
 mod cases;
 mod closure;
+mod collect;
 mod command;
 mod facts;
-mod facts;
-mod fix;
 mod fix;
 mod install;
 mod installations;
@@ -15,9 +14,12 @@ mod jobs;
 mod listings;
 mod logs;
 mod models;
+mod nodes;
 mod recipes;
 mod recipes_modules;
 mod recorded;
+mod site;
+mod srun;
 mod support;
 mod swap;
 mod symptoms;

@@ -64,3 +64,8 @@ pub fn check(files: &[(&str, &str)], target: &str) -> Value {
 pub fn rules(subject: &Value) -> Vec<&str> {
     subject["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
 }
+
+/// A file that an earlier release wrote. These are never rewritten.
+pub fn stored(name: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(name)
+}

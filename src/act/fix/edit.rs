@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::draft::{Draft, Drafts, Place};
 use crate::diagnose::remedy::change::{Edits, is_option};
-use crate::diagnose::remedy::phrase::{export, quote, unset};
+use crate::diagnose::remedy::phrase::{argument, export, load, quote, unset};
 use crate::fact::{Launch, Level, Syntax, Word};
 use crate::scan::parameters::{OPEN_MPI_PREFIX, is_parameter_file};
 use crate::scan::shell::recognise::is_script;
@@ -14,12 +14,17 @@ use crate::stack::settings::Given;
 struct Left<'e> {
     env: Vec<(&'e str, &'e str)>,
     unset: Vec<&'e str>,
+    modules: &'e [String],
 }
 
 /// Says whether anything changed, or why the edit is not safe. `files` are those that gave facts.
 pub(super) fn apply(edits: &Edits, files: &[String], drafts: &mut Drafts) -> Result<bool, String> {
     let env = edits.env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-    let mut left = Left { env, unset: Vec::new() };
+    let mut left = Left { env, unset: Vec::new(), modules: &edits.modules };
+    if let Some((partition, origin)) = edits.partition.as_ref().zip(edits.requested_at.as_ref()) {
+        let draft = drafts.open(&origin.path)?;
+        draft.replace(draft.find(origin)?.span, partition);
+    }
     for given in &edits.dropped {
         drop_setting(given, edits, &mut left, drafts)?;
     }
@@ -108,7 +113,7 @@ fn add_options(launch: &Launch, edits: &Edits, drafts: &mut Drafts) -> Result<()
         return Ok(());
     }
     // Options may go into a quoted variable, where further quotes would be taken literally.
-    if let Some(word) = edits.launcher_args.iter().find(|word| quote(word) != **word) {
+    if let Some(word) = edits.launcher_args.iter().find(|word| argument(word) != **word) {
         return Err(format!("{word} would need quoting"));
     }
     let options = edits.launcher_args.join(" ");
@@ -136,7 +141,7 @@ fn add_entry(draft: &mut Draft, beside: &Place, entry: &str) {
 }
 
 fn add_before_launch(launch: &Launch, left: &Left, drafts: &mut Drafts) -> Result<(), String> {
-    if left.env.is_empty() && left.unset.is_empty() {
+    if left.env.is_empty() && left.unset.is_empty() && left.modules.is_empty() {
         return Ok(());
     }
     let origin = &launch.launcher.origin;
@@ -156,6 +161,9 @@ fn add_before_launch(launch: &Launch, left: &Left, drafts: &mut Drafts) -> Resul
     let is_inside_another =
         regex!(r"^\s*((elif|else|then|do|for|while)\b|if\b.*\bthen\b|[^\s(]+\)|[\w-]+\s+=|default=|=)")
             .is_match(&statement);
+    if is_inside_another && !left.modules.is_empty() {
+        return Err("no module can be loaded right before this launch line".to_owned());
+    }
     if is_inside_another {
         let words = left
             .unset
@@ -176,7 +184,10 @@ fn add_before_launch(launch: &Launch, left: &Left, drafts: &mut Drafts) -> Resul
 
 fn statements(syntax: Syntax, left: &Left) -> impl Iterator<Item = String> {
     let cleared = left.unset.iter().filter_map(move |name| unset(syntax, name));
-    cleared.chain(left.env.iter().map(move |(name, value)| export(syntax, name, value)))
+    load(left.modules)
+        .into_iter()
+        .chain(cleared)
+        .chain(left.env.iter().map(move |(name, value)| export(syntax, name, value)))
 }
 
 /// With no launch line, settings go into the one file that holds settings.

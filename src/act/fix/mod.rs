@@ -51,7 +51,7 @@ pub(crate) fn plan(
         let Some(remedy) = pending(&subjects, target) else {
             return Ok(Fix { drafts: drafts.into_changed(), subjects });
         };
-        if !remedy.is_simulated {
+        if !remedy.is_simulated && !remedy.is_from_site {
             return Err(refuse("the remedy needs a name that the evidence does not show".to_owned()));
         }
         if !edit::apply(&remedy.edits, &evidence.inputs.read, &mut drafts).map_err(refuse)? {
@@ -69,7 +69,8 @@ pub(crate) fn plan(
 fn pending(subjects: &[Subject], target: Fabric) -> Option<&Remedy> {
     let stopped = subjects.iter().filter(|subject| subject.verdicts[&target] == Verdict::Relaunch);
     let is_relaunch = |remedy: &&Remedy| remedy.is_from_graph && !remedy.lines.is_empty();
-    stopped.filter_map(|subject| subject.remedies.iter().find(is_relaunch)).next()
+    let of_site = || subjects.iter().flat_map(|subject| &subject.remedies).find(|remedy| remedy.is_from_site);
+    stopped.filter_map(|subject| subject.remedies.iter().find(is_relaunch)).next().or_else(of_site)
 }
 
 fn launches(facts: &[Fact]) -> std::collections::BTreeSet<(&str, Option<&str>)> {

@@ -83,7 +83,7 @@ fn remote_command() -> String {
 /// The last thing said, without the host's name, so that hosts that fail alike are reported together.
 fn reason<'l>(host: &str, errors: impl Iterator<Item = &'l str>) -> Option<String> {
     let last = errors.map(str::trim).filter(|line| !line.is_empty()).last()?;
-    let last = regex!(r"(?-u)^ssh: connect to host \S+ port \d+: ").replace(last, "");
+    let last = regex!(r"^ssh: connect to host \S+ port \d+: ").replace(last, "");
     let is_host = |word: &&str| word.trim_end_matches(':').rsplit('@').next() == Some(host);
     Some(last.split(' ').filter(|word| !is_host(word)).collect::<Vec<_>>().join(" "))
 }

@@ -90,7 +90,7 @@ fn srun(hosts: &[&str], partition: Option<&str>, request: &Request) -> io::Resul
         match error.filter(|_| finished.status.is_some()) {
             Some(error) => format!(
                 "srun: {}",
-                regex::regex!(r"(?-u) for StepId=\S+").replace(error, "").replace(&format!(" {host}"), "")
+                regex::regex!(r" for StepId=\S+").replace(error, "").replace(&format!(" {host}"), "")
             ),
             None => timed_out(request.timeout),
         }

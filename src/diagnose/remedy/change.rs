@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::fact::{Launch, Level, Origin, Setting, Syntax, Value};
-use crate::knowledge::launchers::{self, Form};
+use crate::knowledge::launchers::{self, EXPORT_VARIABLE, Form};
 use crate::stack::Stack;
 use crate::stack::settings::{Given, Settings};
 
@@ -23,6 +23,14 @@ pub(crate) struct Edits {
     pub unset: Vec<String>,
     pub launcher_args: Vec<String>,
     pub remove_args: Vec<String>,
+    /// To load before the launcher.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modules: Vec<String>,
+    /// To ask for in place of the script's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partition: Option<String>,
+    #[serde(skip)]
+    pub requested_at: Option<Origin>,
     /// The settings that go, or that give way to a new value.
     #[serde(skip)]
     pub dropped: Vec<Given>,
@@ -30,6 +38,19 @@ pub(crate) struct Edits {
     pub launch: Option<Launch>,
     #[serde(skip)]
     pub syntax: Syntax,
+}
+
+impl Edits {
+    /// Adds edits of other settings.
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.env.extend(other.env);
+        self.unset.extend(other.unset);
+        self.launcher_args.extend(other.launcher_args);
+        self.remove_args.extend(other.remove_args);
+        self.modules.extend(other.modules);
+        self.dropped.extend(other.dropped);
+        (self.partition, self.requested_at) = (other.partition, other.requested_at);
+    }
 }
 
 impl Change {
@@ -40,7 +61,17 @@ impl Change {
             let level = as_option(stack, name, value).map_or(Level::Script, |(level, _)| level);
             Given { setting: Setting::new(name, value, level), origin: Origin::described("the remedy", "") }
         });
-        Settings(kept.chain(added).collect())
+        let lifts = self.lifts_restriction(stack);
+        Settings(kept.chain(added).filter(|given| !lifts || given.name != EXPORT_VARIABLE).collect())
+    }
+
+    /// Under `srun --export=NONE` or a list of names, an exported variable would not reach the ranks.
+    fn lifts_restriction(&self, stack: &Stack) -> bool {
+        let Some(restriction) = stack.resolver(&stack.settings).export_restriction() else { return false };
+        let is_in_list = |given: &Given| !given.words.is_empty() && given.words == restriction.words;
+        let is_for_ranks = |name: &str| name == EXPORT_VARIABLE || !name.starts_with("SLURM_");
+        self.set.iter().any(|(name, _)| is_for_ranks(name))
+            || stack.settings.iter().any(|given| is_in_list(given) && self.drops(given))
     }
 
     fn drops(&self, given: &Given) -> bool {
@@ -56,13 +87,17 @@ impl Change {
     pub(super) fn edits(&self, stack: &Stack) -> Edits {
         let launch = stack.launch.map(|(launch, _)| launch.clone());
         let mut edits = Edits { unset: self.unset.clone(), launch, syntax: stack.syntax, ..Edits::default() };
-        for (name, value) in &self.set {
+        for (name, value) in self.set.iter().filter(|(name, _)| name != EXPORT_VARIABLE) {
             match as_option(stack, name, value) {
                 Some((_, words)) => edits.launcher_args.extend(words),
                 None => _ = edits.env.insert(name.clone(), value.clone()),
             }
         }
         edits.dropped = stack.settings.iter().filter(|given| self.drops(given)).cloned().collect();
+        let restriction = stack.resolver(&stack.settings).export_restriction();
+        let lifted = restriction.filter(|_| self.lifts_restriction(stack));
+        edits.dropped.retain(|given| given.name != EXPORT_VARIABLE);
+        edits.dropped.extend(lifted.filter(|given| is_option(given)).cloned());
         for given in &edits.dropped {
             // A new export replaces an earlier one, but not one that stands on the launch line.
             let is_replaced =
@@ -74,8 +109,19 @@ impl Change {
                 edits.unset.push(given.name.clone());
             }
         }
+        if lifted.is_some() {
+            export_all(&mut edits.launcher_args);
+        }
         edits
     }
+}
+
+/// Of an earlier list, only the items that give a value still add anything.
+fn export_all(arguments: &mut Vec<String>) {
+    let lists: Vec<String> = arguments.extract_if(.., |word| word.starts_with("--export=")).collect();
+    let items = lists.iter().flat_map(|list| list["--export=".len()..].split(','));
+    let kept = items.filter(|item| item.contains('=') || item.starts_with(char::is_lowercase) && *item != "none");
+    arguments.push(["--export=ALL"].into_iter().chain(kept).collect::<Vec<_>>().join(","));
 }
 
 pub(crate) fn is_option(given: &Given) -> bool {
@@ -110,7 +156,13 @@ fn as_option(stack: &Stack, name: &str, value: &str) -> Option<(Level, Vec<Strin
     let (knowledge, launcher) = (launchers::all(), launch.launcher.text.as_str());
     let own = || knowledge.options(launcher).filter(|option| option.family.as_ref() == Some(&stack.mpi.software.id));
     let uses_them = launch.arguments.iter().any(|word| own().any(|option| option.names.contains(&word.text)));
-    if knowledge.scheduler(launcher).is_some() || !(knowledge.is_part_of_mpi(launcher) || uses_them) {
+    if knowledge.scheduler(launcher).is_some() {
+        let is_its_own = |_: &_| name.starts_with("SLURM_");
+        let option =
+            knowledge.options(launcher).find(|option| option.sets.as_deref() == Some(name)).filter(is_its_own)?;
+        return Some((Level::Flag, vec![format!("{}={value}", option.names[0])]));
+    }
+    if !(knowledge.is_part_of_mpi(launcher) || uses_them) {
         return None;
     }
     own().find_map(|option| match option.form {

@@ -6,6 +6,7 @@ pub(crate) mod phrase;
 mod rebuild;
 mod recipe;
 mod relaunch;
+mod site;
 mod swap;
 
 use std::collections::BTreeMap;
@@ -39,6 +40,9 @@ pub(crate) struct Remedy {
     /// It is a relaunch that the route graph calls for, even if a name in it must be looked up.
     #[serde(skip)]
     pub is_from_graph: bool,
+    /// It is what the site's profile asks for.
+    #[serde(skip)]
+    pub is_from_site: bool,
 }
 
 impl Remedy {
@@ -53,6 +57,7 @@ impl Remedy {
             lines: Vec::new(),
             is_simulated: false,
             is_from_graph: false,
+            is_from_site: false,
         }
     }
 
@@ -103,6 +108,7 @@ pub(super) fn of(case: &Case) -> Vec<Remedy> {
     for remedy in if moves_lead { [moves, advised] } else { [advised, moves] }.concat() {
         distinct.extend(distinct.iter().all(|earlier| earlier.summary != remedy.summary).then_some(remedy));
     }
+    site::adapt(case, &mut distinct);
     distinct
 }
 

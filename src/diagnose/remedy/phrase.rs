@@ -3,7 +3,7 @@
 use regex::regex;
 
 use super::change::{Edits, is_option};
-use crate::fact::{Level, Syntax, Word};
+use crate::fact::{Level, Origin, Syntax, Word};
 
 /// One shell word, quoted only where a shell would read more into it.
 pub(crate) fn quote(word: &str) -> String {
@@ -20,6 +20,15 @@ pub(crate) fn as_written(word: &Word) -> String {
         true if source.contains(['$', '`', '{']) && shlex::split(source).is_some() => source.to_owned(),
         _ => quote(&word.text),
     }
+}
+
+/// A word that a remedy adds to a launch line. A site's profile may prescribe a variable of options.
+pub(crate) fn argument(word: &str) -> String {
+    if regex!(r"(?-u)^\$\w+$").is_match(word) { word.to_owned() } else { quote(word) }
+}
+
+pub(crate) fn load(modules: &[String]) -> Option<String> {
+    (!modules.is_empty()).then(|| format!("module load {}", modules.join(" ")))
 }
 
 pub(crate) fn export(syntax: Syntax, name: &str, value: &str) -> String {
@@ -41,7 +50,9 @@ pub(crate) fn unset(syntax: Syntax, name: &str) -> Option<String> {
 }
 
 pub(crate) fn lines(edits: &Edits) -> Vec<String> {
-    let mut lines = Vec::new();
+    let request = |(name, at): (&String, &Origin)| [&at.text[..at.mark.start], name, &at.text[at.mark.end..]].concat();
+    let mut lines = Vec::from_iter(edits.partition.as_ref().zip(edits.requested_at.as_ref()).map(request));
+    lines.extend(load(&edits.modules));
     let is_suite = matches!(edits.syntax, Syntax::Rose | Syntax::Cylc);
     // Unsetting a variable in the job script reaches neither other nodes' shells nor a parameter file.
     let is_beyond_unset =
@@ -71,7 +82,7 @@ fn launch_line(edits: &Edits, is_suite: bool) -> Option<String> {
     let is_dropped =
         |word: &&Word| edits.dropped.iter().filter(|given| is_option(given)).any(|given| given.words.contains(word));
     let kept = launch.arguments.iter().filter(|word| !is_dropped(word)).map(as_written);
-    let options: Vec<String> = edits.launcher_args.iter().map(|word| quote(word)).chain(kept).collect();
+    let options: Vec<String> = edits.launcher_args.iter().map(|word| argument(word)).chain(kept).collect();
     let is_rose_launch = is_suite && launch.launcher.origin.text.contains("ROSE_LAUNCHER");
     Some(match is_rose_launch {
         true => export(edits.syntax, "ROSE_LAUNCHER_PREOPTS", &options.join(" ")),

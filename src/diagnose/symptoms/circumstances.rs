@@ -5,6 +5,7 @@ use regex::Regex;
 use super::observed::{Observed, Particulars};
 use crate::fabric::Fabric;
 use crate::fact::{Fact, Limit, Link, Port, PortState, Scheduler, Seen, claims};
+use crate::knowledge::launchers;
 use crate::knowledge::symptoms::{Condition, LockedMemory};
 use crate::version::Version;
 
@@ -29,6 +30,8 @@ impl Circumstances<'_> {
             releases,
             scheduler,
             setting,
+            unless_setting,
+            direct,
             captured,
             loads,
             seen,
@@ -45,6 +48,8 @@ impl Circumstances<'_> {
             && releases.as_ref().is_none_or(|releases| self.version.is_some_and(|version| releases.contains(version)))
             && any(scheduler, |scheduler| *scheduler == self.scheduler().unwrap_or(Scheduler::Slurm))
             && setting.iter().all(|(name, pattern)| matches(pattern, self.setting(name)))
+            && !unless_setting.iter().any(|(name, pattern)| matches(pattern, self.setting(name)))
+            && direct.is_none_or(|direct| direct == self.is_direct())
             && captured.iter().all(|(name, pattern)| matches(pattern, message.values.get(name.as_str()).copied()))
             && loads.iter().all(|pattern| matches(pattern, claims!(self.facts, Library).map(|(each, _)| &*each.name)))
             && any(seen, is_seen)
@@ -94,6 +99,10 @@ impl Circumstances<'_> {
     fn scheduler(&self) -> Option<Scheduler> {
         let launched = claims!(self.facts, Launch).find_map(|(launch, _)| launch.scheduler);
         launched.or_else(|| self.observed.iter().find_map(|each| each.symptom.scheduler))
+    }
+
+    fn is_direct(&self) -> bool {
+        claims!(self.facts, Launch).any(|(launch, _)| launchers::all().scheduler(&launch.launcher.text).is_some())
     }
 
     fn setting(&self, name: &str) -> Option<&str> {

@@ -1,11 +1,12 @@
 //! Names the nodes that a hardware fault points at.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::net::IpAddr;
 
 use super::rank::Judged;
 use crate::diagnose::finding::Cause;
-use crate::fact::{Fact, Origin, claims};
+use crate::fact::{Claim, Fact, Origin};
 
 /// Errors from more nodes than this point at the fabric, not at those nodes.
 const FEW: usize = 3;
@@ -23,11 +24,17 @@ pub(super) struct Suspects {
 
 impl Suspects {
     pub(super) fn among(roots: &[&Judged], facts: &[&Fact]) -> Self {
-        let faults = roots.iter().filter(|root| root.cause == Some(Cause::NodeOrLink)).map(|root| root.observed);
+        let directory = Directory::of(facts);
+        // RoCE is set up node by node, so there too it helps to know the peer, where a listing names it.
+        let is_of_a_node = |root: &&&Judged| match root.cause {
+            Some(Cause::RoceConfig) => root.observed.peers.iter().any(|(peer, _)| directory.host_of(peer).is_some()),
+            cause => cause == Some(Cause::NodeOrLink),
+        };
+        let faults = roots.iter().filter(is_of_a_node).map(|root| root.observed);
         let hosts = faults.clone().flat_map(|fault| &fault.hosts);
         let reporters = totals(hosts.map(|(host, count)| (host.to_string(), *count)));
         let peers = faults.clone().flat_map(|fault| &fault.peers);
-        let peers = totals(peers.map(|(peer, count)| (host_of(peer, facts).unwrap_or(peer).to_owned(), *count)));
+        let peers = totals(peers.map(|(peer, count)| (directory.host_of(peer).unwrap_or(peer).to_owned(), *count)));
 
         let complaints: u64 = peers.iter().map(|(_, count)| count).sum();
         let silent_peer = peers
@@ -84,15 +91,43 @@ pub(super) fn list(counts: &[(String, u64)]) -> String {
 }
 
 fn is_address(peer: &str) -> bool {
-    peer.starts_with("LID ") || peer.parse::<std::net::IpAddr>().is_ok()
+    peer.starts_with("LID ") || peer.parse::<IpAddr>().is_ok()
 }
 
-fn host_of<'a>(peer: &str, facts: &[&'a Fact]) -> Option<&'a str> {
-    let lid = peer.strip_prefix("LID ").and_then(|lid| lid.parse().ok());
-    let address = |text: &str| Some(text.split('/').next()?.parse::<std::net::IpAddr>().ok()?.to_canonical());
-    let is_peer = |text: &String| address(text).is_some_and(|own| address(peer) == Some(own));
-    let ports = claims!(facts, Port).filter(|(port, _)| lid.is_some() && port.lid == lid).map(|(_, fact)| fact);
-    let gids = claims!(facts, Gid).filter(|(gid, _)| is_peer(&gid.address)).map(|(_, fact)| fact);
-    let interfaces = claims!(facts, Interface).filter(|(each, _)| each.addresses.iter().flatten().any(is_peer));
-    ports.chain(gids).chain(interfaces.map(|(_, fact)| fact)).find_map(|fact| fact.host.as_deref())
+/// The hosts behind LIDs and addresses. Thousands of peers may be looked up among thousands of nodes.
+#[derive(Default)]
+struct Directory<'a> {
+    lids: HashMap<u32, &'a str>,
+    addresses: HashMap<IpAddr, &'a str>,
+}
+
+impl<'a> Directory<'a> {
+    fn of(facts: &[&'a Fact]) -> Self {
+        let mut directory = Self::default();
+        // Backwards, so that the first listing wins.
+        for (claim, host) in facts.iter().rev().filter_map(|fact| Some((&fact.claim, fact.host.as_deref()?))) {
+            let addresses = match claim {
+                Claim::Gid(gid) => std::slice::from_ref(&gid.address),
+                Claim::Interface(interface) => interface.addresses.as_deref().unwrap_or_default(),
+                Claim::Port(port) => {
+                    directory.lids.extend(port.lid.map(|lid| (lid, host)));
+                    continue;
+                }
+                _ => continue,
+            };
+            directory.addresses.extend(addresses.iter().filter_map(|text| Some((address(text)?, host))));
+        }
+        directory
+    }
+
+    fn host_of(&self, peer: &str) -> Option<&'a str> {
+        match peer.strip_prefix("LID ") {
+            Some(lid) => self.lids.get(&lid.parse().ok()?).copied(),
+            None => self.addresses.get(&address(peer)?).copied(),
+        }
+    }
+}
+
+fn address(text: &str) -> Option<IpAddr> {
+    Some(text.split('/').next()?.parse::<IpAddr>().ok()?.to_canonical())
 }

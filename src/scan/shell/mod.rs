@@ -2,6 +2,7 @@
 
 mod commands;
 mod csh;
+mod directives;
 mod interpreter;
 mod modules;
 pub(crate) mod pasted;
@@ -16,7 +17,7 @@ pub(crate) use interpreter::Interpreter;
 
 use super::Refusal;
 use super::branches::explore;
-use crate::fact::{Fact, Level, Syntax};
+use crate::fact::{Claim, Fact, Level, Syntax};
 use crate::input::{Document, Excerpt};
 
 const ROUNDS_PER_LAUNCH: usize = 8;
@@ -44,13 +45,17 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     let preludes = startup_files.iter().map(|file| parse(file.whole())).collect::<Result<Vec<_>, _>>()?;
     let statements = parse(document.whole())?;
     let syntax = if recognise::is_csh(document.text()) { Syntax::Csh } else { Syntax::Sh };
-    explore(document.name(), |choices| {
+    let mut facts = explore(document.name(), |choices| {
         let mut interpreter = Interpreter::new(includes, choices, syntax).under(recognise::scheduler(document.text()));
         preludes.iter().try_for_each(|prelude| interpreter.call(prelude))?;
         interpreter.inherited_from.clone_from(&startup_files);
         interpreter.run(&statements)?;
         Ok(interpreter.finish(if is_startup { Level::Startup } else { Level::Script }))
-    })
+    })?;
+    if facts.iter().any(|fact| matches!(fact.claim, Claim::Launch(_))) {
+        facts.extend(directives::of_launches(document, &facts));
+    }
+    Ok(facts)
 }
 
 fn parse(source: Excerpt<'_>) -> Result<Vec<syntax::Statement<'_>>, Refusal> {

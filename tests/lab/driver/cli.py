@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from . import closure, commands, rebuild, swap, table, verify
+from . import closure, cluster, commands, rebuild, swap, table, verify
 from .describe import describe
 from .fixes import fix_and_run
 from .stacks import LAB, NAMES, LabError, Stack
@@ -88,6 +88,10 @@ def _parser() -> ArgumentParser:
     add("swap", "run executables under another MPI, as the doctor says", judged)
     add("rebuild", "build an MPI without TCP, then as the doctor says", judged)
     add("closure", "compare executables' libraries with ldd's", judged)
+    whole = add("cluster", "run nodes, srun's remedies and verify on Slurm", judged)
+    whole.add_argument(
+        "parts", nargs="*", default=cluster.PARTS, help=", ".join(cluster.PARTS)
+    )
     add("slice", "install, then replay and score a few rows of each stack", judged)
     add("all", "install, replay, advice on both targets, differential", drawn, judged)
     return parser
@@ -137,6 +141,8 @@ def _holds(args: Namespace) -> bool:
             return rebuild.holds(_options(args).doctor, args.logs)
         case "closure":
             return closure.holds(_options(args).doctor)
+        case "cluster":
+            return cluster.holds(_options(args).doctor, args.parts)
         case "slice":
             return commands.quick_slice(_options(args))
         case _:

@@ -1,0 +1,32 @@
+//! Who and where the user is, which must not be in a bundle even if no file says that it is a name.
+
+use std::{env, fs};
+
+use crate::input::file_name;
+use crate::mask::{Kind, Study};
+
+const USER_VARIABLES: [&str; 6] = ["USER", "LOGNAME", "HOME", "SLURM_JOB_USER", "SLURM_JOB_ACCOUNT", "PBS_O_LOGNAME"];
+const HOST_VARIABLES: [&str; 5] = ["HOSTNAME", "SLURM_JOB_NODELIST", "SLURM_SUBMIT_HOST", "PBS_O_HOST", "LSB_HOSTS"];
+
+pub(super) fn tell(study: &mut Study) {
+    for (name, value) in env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        study.read_variable(&name, &value);
+        if USER_VARIABLES.contains(&&*name) {
+            study.add(Kind::User, file_name(value.trim_end_matches('/')));
+        } else if HOST_VARIABLES.contains(&&*name) {
+            study.add(Kind::Host, &value);
+        }
+    }
+    study.add(Kind::Host, &rustix::system::uname().nodename().to_string_lossy());
+    // A static executable cannot ask a directory service, so only local accounts give a full name.
+    let uid = rustix::process::getuid().as_raw().to_string();
+    for account in fs::read_to_string("/etc/passwd").unwrap_or_default().lines() {
+        if let [user, _, id, _, details, ..] = account.split(':').collect::<Vec<_>>()[..]
+            && id == uid
+        {
+            study.add(Kind::User, user);
+            study.add(Kind::Person, details.split(',').next().unwrap_or_default());
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Brings the comparison of nodes into a job's diagnosis.
+
+use super::case::Case;
+use super::cluster::{Outlier, compare};
+use crate::fact::{Inventory, Survey, Surveyed};
+use crate::stack::nodes::Node;
+use crate::stack::obstacle::Obstacle;
+
+const MOST_NAMED: usize = 4;
+const MOST_HOSTS: usize = 5;
+
+pub(super) fn obstacle(case: &Case) -> Option<Obstacle> {
+    // Partial listings differ in what they show, which says nothing of the nodes.
+    let is_whole =
+        |node: &&Node| [Inventory::Ports, Inventory::Gids, Inventory::Interfaces].iter().all(|it| node.lists(*it));
+    let nodes = case.stack.nodes.iter().filter(is_whole).filter_map(surveyed).collect();
+    let outliers = compare(&Survey { nodes, unanswered: Vec::new() }).outliers;
+    let named: Vec<String> = outliers.iter().take(MOST_NAMED).map(describe).collect();
+    (!named.is_empty()).then(|| Obstacle::new("nodes-differ").with("differences", named.join("; ")))
+}
+
+fn surveyed(node: &Node) -> Option<Surveyed> {
+    Some(Surveyed {
+        host: node.host?.to_owned(),
+        ports: Some(node.ports.iter().map(|(port, _)| port.clone()).collect()),
+        gids: node.gids.iter().map(|&gid| gid.clone()).collect(),
+        interfaces: Some(node.interfaces.iter().map(|(interface, _)| interface.clone()).collect()),
+        ..Surveyed::default()
+    })
+}
+
+fn describe(outlier: &Outlier) -> String {
+    let count = outlier.hosts.count;
+    let hosts = if count > MOST_HOSTS { format!("{count} nodes") } else { outlier.hosts.hosts.clone() };
+    format!("on {hosts}, {} is {} instead of {}", outlier.subject(), outlier.found, outlier.expected)
+}

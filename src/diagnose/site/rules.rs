@@ -1,0 +1,145 @@
+//! Holds a job against its partition's rules.
+
+use super::Placement;
+use crate::diagnose::case::Case;
+use crate::diagnose::finding::Severity;
+use crate::fact::{Launch, Origin, Role, claims};
+use crate::knowledge::launchers;
+use crate::site::{Argument, Name, Partition, SiteMpi, SiteSetting};
+use crate::stack::identity::Basis;
+use crate::stack::obstacle::Obstacle;
+use crate::stack::settings::Side;
+
+/// What a job lacks of what its partition asks for.
+pub(in crate::diagnose) struct Breaches<'s> {
+    pub partition: &'s Partition,
+    /// Where the script asks for another partition.
+    pub elsewhere: Option<&'s (String, Origin)>,
+    pub modules: Vec<&'s Name>,
+    pub arguments: Vec<&'s Argument>,
+    pub settings: Vec<&'s SiteSetting>,
+    pub suggested: Vec<&'s Argument>,
+}
+
+impl<'s> Breaches<'s> {
+    pub(in crate::diagnose) fn of(case: &'s Case) -> Option<Self> {
+        let placement = case.placement.as_ref().filter(|_| case.serial.is_none())?;
+        let partition = placement.partition?;
+        let elsewhere =
+            placement.requested.as_ref().filter(|(names, _)| names.split(',').all(|it| *it != *partition.name));
+        let (modules, arguments, settings, suggested) = Default::default();
+        let mut breaches = Self { partition, elsewhere, modules, arguments, settings, suggested };
+        // The rules are about the partition's own fabric, and only a launch line shows that one is broken.
+        let Some((launch, _)) = case.stack.launch.filter(|_| case.targets.first() == partition.fabric) else {
+            return Some(breaches);
+        };
+        breaches.modules = partition.modules.iter().filter(|module| !is_loaded(case, module)).collect();
+        let resolver = case.stack.resolver(&case.stack.settings);
+        let family = &case.stack.mpi.software.id;
+        let applies = |it: &&SiteSetting| it.mpi.is_empty() || it.mpi.iter().any(|named| **named == **family);
+        let is_met = |it: &SiteSetting| {
+            let on = |side| {
+                resolver.get(&it.name, side).is_some_and(|given| given.text().is_none_or(|text| text == it.value))
+            };
+            on(Side::FirstNode) && on(Side::OtherNodes)
+        };
+        breaches.settings = partition.settings.iter().filter(applies).filter(|it| !is_met(it)).collect();
+        if let Some(mpi) =
+            own_mpi(case, partition).next().filter(|_| launchers::all().is_part_of_mpi(&launch.launcher.text))
+        {
+            breaches.arguments = mpi.launcher_args.iter().filter(|it| !is_given(launch, it)).collect();
+            breaches.suggested = mpi.suggested_args.iter().filter(|it| !is_given(launch, it)).collect();
+        }
+        Some(breaches)
+    }
+}
+
+pub(in crate::diagnose) fn obstacles(case: &Case) -> Vec<(Obstacle, Severity)> {
+    let Some(placement) = &case.placement else { return Vec::new() };
+    let Some(breaches) = Breaches::of(case) else { return Vec::from_iter(unknown_partition(placement)) };
+    let partition = breaches.partition;
+    let new = |rule| Obstacle::new(rule).with("site", &placement.site.name).with("partition", &*partition.name);
+    let at_launch = |rule| new(rule).citing(case.stack.launch.map(|(_, origin)| origin));
+    let mut all = Vec::new();
+    if let Some((requested, origin)) = breaches.elsewhere {
+        let obstacle = new("site-wrong-partition").with("requested", requested).with("fabric", partition.fabric);
+        all.push((obstacle.citing([origin]), Severity::Error));
+    }
+    if !breaches.modules.is_empty() {
+        all.push((at_launch("site-module-missing").with("modules", joined(&breaches.modules)), Severity::Error));
+    }
+    if !breaches.arguments.is_empty() {
+        all.push((at_launch("site-option-missing").with("options", joined(&breaches.arguments)), Severity::Error));
+    }
+    for (advised, severity) in [(false, Severity::Error), (true, Severity::Warning)] {
+        let unmet: Vec<_> = breaches.settings.iter().filter(|it| it.advised == advised).collect();
+        let wanted: Vec<String> = unmet.iter().map(|it| format!("{}={}", &*it.name, it.value)).collect();
+        let own = case.stack.settings.iter().filter(|given| unmet.iter().any(|it| *it.name == given.name));
+        let rule = if advised { "site-setting-advised" } else { "site-setting-missing" };
+        let obstacle = if own.clone().next().is_some() { new(rule).blaming(own) } else { at_launch(rule) };
+        let why: String = unmet.iter().filter(|it| !it.why.is_empty()).map(|it| format!(" {}", it.why)).collect();
+        let obstacle = obstacle.with("settings", wanted.join(" and ")).with("why", why);
+        all.extend((!unmet.is_empty()).then_some((obstacle, severity)));
+    }
+    for folder in partition.not_mounted.iter().map(|folder| folder.trim_end_matches('/')) {
+        let is_inside =
+            |path: &String| path.strip_prefix(folder).is_some_and(|it| it.is_empty() || it.starts_with('/'));
+        let uses = claims!(case.facts, Path).filter(|(path, _)| is_inside(path)).map(|(_, fact)| &fact.origin);
+        let obstacle = new("site-folder-not-mounted").with("folder", folder).citing(uses.take(3));
+        all.extend((!obstacle.evidence.is_empty()).then_some((obstacle, Severity::Error)));
+    }
+    if let Some(origin) = other_module(case, partition) {
+        let obstacle = new("site-module-not-recommended").with("modules", recommended(partition).join(", or "));
+        all.push((obstacle.citing([origin]), Severity::Note));
+    }
+    all
+}
+
+/// Each of the partition's MPIs, as the modules to load.
+pub(in crate::diagnose) fn recommended(partition: &Partition) -> Vec<String> {
+    partition
+        .mpi
+        .iter()
+        .filter(|mpi| !mpi.modules.is_empty())
+        .map(|mpi| joined(&Vec::from_iter(&mpi.modules)))
+        .collect()
+}
+
+pub(in crate::diagnose) fn joined<T: std::ops::Deref<Target = str>>(words: &[&T]) -> String {
+    words.iter().map(|word| &***word).collect::<Vec<_>>().join(" ")
+}
+
+fn unknown_partition(placement: &Placement) -> Option<(Obstacle, Severity)> {
+    let (requested, origin) = placement.requested.as_ref().filter(|_| placement.partition.is_none())?;
+    let obstacle = Obstacle::new("site-unknown-partition").with("site", &placement.site.name);
+    Some((obstacle.with("requested", requested).with("known", placement.names()).citing([origin]), Severity::Note))
+}
+
+fn own_mpi<'s>(case: &Case, partition: &'s Partition) -> impl Iterator<Item = &'s SiteMpi> + use<'s> {
+    let software = case.stack.mpi.software;
+    partition.mpi.iter().filter(move |mpi| *mpi.family == software.id)
+}
+
+/// The MPI module that the job loads, unless it is one that the site recommends.
+fn other_module<'f>(case: &Case<'_, 'f>, partition: &Partition) -> Option<&'f Origin> {
+    let clue = case.clues.iter().find(|clue| clue.basis == Basis::Module && clue.named.software.is_mpi())?;
+    let is_in_use = |mpi: &SiteMpi| mpi.modules.iter().all(|module| is_loaded(case, module));
+    (!recommended(partition).is_empty() && !own_mpi(case, partition).any(is_in_use)).then_some(clue.origin)
+}
+
+/// A name without a version stands for any version.
+fn is_loaded(case: &Case, module: &str) -> bool {
+    let mut loaded = claims!(case.facts, Mention).filter(|(mention, _)| mention.role == Role::Module);
+    loaded.any(|(it, _)| it.text.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+}
+
+fn is_given(launch: &Launch, argument: &str) -> bool {
+    // Once a variable is resolved its name is gone from the words, but not from the line.
+    let written =
+        || launch.arguments.iter().chain([&launch.launcher]).map(|word| word.origin.text.replace(['{', '}'], ""));
+    let dashless = |word: &str| word.trim_start_matches('-').to_owned();
+    let wanted: Vec<String> = argument.split_whitespace().map(dashless).collect();
+    let words: Vec<String> = launch.arguments.iter().map(|word| dashless(&word.text)).collect();
+    argument.starts_with('$') && written().any(|line| line.contains(argument))
+        || words.windows(wanted.len()).any(|window| window == wanted)
+}

@@ -1,0 +1,44 @@
+//! What `collect` took, and what it left.
+
+use super::count;
+use super::page::Page;
+use crate::act::collect::Collection;
+use crate::fact::claims;
+use crate::gather::Evidence;
+
+const MOST_NAMED: usize = 5;
+
+pub(crate) fn render(output: &str, bytes: u64, evidence: &Evidence, collection: &Collection) -> String {
+    let mut page = Page::default();
+    page.item("", &format!("Wrote {output} ({} KiB). It holds:", bytes.div_ceil(1024)));
+    collection.copies.iter().for_each(|copy| page.item("  ", &format!("{}: {}", copy.name, copy.extent)));
+    let facts: Vec<_> = evidence.facts.iter().collect();
+    for (program, _) in claims!(facts, Program) {
+        page.item("  ", &format!("{}: which libraries it loads, but none of its code", program.path));
+    }
+    let inputs = &evidence.inputs;
+    page.item(
+        "  ",
+        &format!("{} from {}, for `mpi-doctor check`", count(facts.len(), "fact"), count(inputs.read.len(), "file")),
+    );
+
+    let is_left = |name: &&String| collection.copies.iter().all(|copy| copy.name != **name);
+    let left: Vec<_> = inputs.unrecognised.iter().filter(is_left).cloned().collect();
+    let unreadable: Vec<_> = inputs.skipped.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect();
+    let aliases: Vec<_> = collection.hosts.iter().map(|(alias, host)| format!("{alias} is {host}")).collect();
+    page.gap();
+    for (heading, items) in [
+        ("Left out, as they say nothing of MPI", left),
+        ("Could not be read", unreadable),
+        ("Hosts keep their numbers, and only you have this key", aliases),
+    ] {
+        let rest = (items.len() > MOST_NAMED).then(|| format!("and {} more", items.len() - MOST_NAMED));
+        let named: Vec<_> = items.into_iter().take(MOST_NAMED).chain(rest).collect();
+        if !named.is_empty() {
+            page.item("", &format!("{heading}: {}.", named.join(", ")));
+        }
+    }
+    page.item("", "Secrets and names are found by how they are written, so look before you send:");
+    page.line(&format!("  tar -xzOf {} --exclude=bundle.json | less", crate::diagnose::remedy::phrase::quote(output)));
+    page.into_text()
+}
