@@ -38,7 +38,7 @@ pub(super) fn dependence(case: &Case) -> Option<Obstacle> {
         let (recipe, fact) = claims!(case.facts, Recipe).find(|(recipe, _)| recipe.language == Language::Easyconfig)?;
         let name = recipe.package.as_ref().filter(|_| claims!(case.facts, Software).next().is_none())?;
         let obstacle = Obstacle::new("depends-on-build-host").with("software", name);
-        Some(obstacle.with("what", "which library that is").citing([&fact.origin]))
+        Some(obstacle.with("what", "which library it stands for").citing([&fact.origin]))
     };
     std::iter::once(&stack.mpi).chain(&stack.transports).find_map(left_open).or_else(wrapper)
 }

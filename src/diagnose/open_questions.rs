@@ -4,7 +4,7 @@ use super::case::Case;
 use super::finding::Missing;
 use super::remedy::phrase::quote;
 use super::targets::Chosen;
-use super::verdict::{Pinned, Verdict};
+use super::verdict::{Pinned, Verdict, is_about_a_transport};
 use crate::fabric::Fabric;
 use crate::fact::{Seen, Unread, claims};
 use crate::knowledge::symptoms::question;
@@ -16,8 +16,9 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
     let is_in_question = case.serial.is_none() && !case.is_about_something_else();
     if is_in_question {
         all.extend(foreign_libraries(case));
-        all.extend(which_mpi(case));
         all.extend(case.placement.iter().filter_map(|placement| placement.missing()));
+        let is_a_library = case.stack.mpi.identity.is_none() && is_about_a_transport(&case.stack, case.facts);
+        all.extend(which_mpi(case).filter(|_| !is_a_library));
         let fabrics = case.targets.fabrics.iter().chain(&[Fabric::Tcp]);
         let gaps = fabrics.filter_map(|fabric| case.assessments[fabric].gap.as_ref());
         all.extend(gaps.map(|gap| Missing { why: sentence(&gap.why), command: gap.command.clone() }));

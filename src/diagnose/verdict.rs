@@ -107,7 +107,7 @@ fn is_shown_removed(paths: &[Path]) -> bool {
 }
 
 /// The evidence is a recipe for UCX or libfabric and no job, so the answer is that library's.
-fn is_about_a_transport(stack: &Stack, facts: &[&Fact]) -> bool {
+pub(super) fn is_about_a_transport(stack: &Stack, facts: &[&Fact]) -> bool {
     let mut lines = stack.transports.iter().filter_map(|build| build.configured);
     let is_of_a_job =
         |fact: &&Fact| matches!(fact.claim, Claim::Launch(_) | Claim::Model(_) | Claim::Program(_) | Claim::Symptom(_));

@@ -7,6 +7,7 @@ mod evidence;
 mod follow;
 mod host;
 mod includes;
+mod module_trees;
 mod modules;
 mod source_trees;
 pub(crate) mod survey;
@@ -63,6 +64,7 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     let is_bundle = |reading: &&Reading| matches!(reading.content, Ok(Content::Bundle(_)));
     let bundles: Vec<String> = readings.iter().filter(is_bundle).map(|reading| reading.name.clone()).collect();
     readings.retain(|reading| !bundles.iter().any(|bundle| bundle::accompanies(bundle, &reading.name)));
+    module_trees::sort_out(&mut readings);
 
     // A sourced file counts where it is sourced. Files that source each other still count once.
     let mut included = BTreeSet::new();

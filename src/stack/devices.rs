@@ -70,7 +70,7 @@ fn inferred<'f>(build: &Build<'f>, defaults: &DefaultDevices, facts: &[&'f Fact]
         names_where(build, |part| is_possible(part) && hint(part).is_some()),
         names_where(build, |part| is_suggested(part) && (is_default(part) || part.is_requested)),
         names_where(build, |part| defaults.devices[0] == part.component.name() && !is_ruled_out(part)),
-        build.software.device_aliases.values().take(1).cloned().collect(),
+        build.software.device_aliases.values().rev().take(1).cloned().collect(),
     ];
     let mut names = candidates.into_iter().find(|names| !names.is_empty()).unwrap_or_default();
     // A job that must ask for a device has another as its default.

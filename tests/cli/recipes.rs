@@ -202,6 +202,12 @@ fn a_dockerfile_builds_in_steps_and_only_its_env_reaches_the_job() {
 }
 
 #[test]
+fn plain_ch3_is_mrail_in_mvapich2() {
+    let text = "FROM debian\nRUN cd mvapich2-2.3.1 && ./configure --with-device=ch3\n";
+    assert_eq!(answers(&[("Dockerfile", text)]), ["MVAPICH 2.3.1 build rebuild relaunch"]);
+}
+
+#[test]
 fn each_value_of_a_build_argument_gets_an_answer() {
     let text = "FROM debian\nARG NET=tcp\nRUN <<EOF\ncd mvapich2-2.3.7\nif [ \"$NET\" = tcp ]; then D=ch3:sock; else D=ch3:mrail; fi\n./configure --with-device=$D\nEOF\n";
     assert_eq!(

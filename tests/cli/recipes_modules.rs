@@ -75,6 +75,17 @@ fn module_load_is_followed_through_other_modules_in_the_scripts_order() {
 }
 
 #[test]
+fn a_module_that_the_job_does_not_load_does_not_count() {
+    let harmless = "#%Module\nmodule-whatis {Open MPI 4.1.6}\n";
+    let tree = [("m/openmpi/4.1.5", TCL), ("m/openmpi/4.1.6", harmless), ("m/impi/1.lua", LUA), ("m/impi/2.lua", LUA)];
+    let script = job("module load openmpi/4.1.6");
+    assert_eq!(answers(&[&[("job.sh", script.as_str())], &tree[..]].concat()), ["Open MPI 4.1.6 no ready ready"]);
+    let mut each = answers(&tree);
+    each.sort();
+    assert_eq!(each[2..], ["Open MPI 4.1.5 launch relaunch ready", "Open MPI 4.1.6 no ready ready"]);
+}
+
+#[test]
 fn the_live_hosts_modulepath_is_searched_only_when_the_host_is_read() {
     let site = Job::new(&[("job.sh", &job("module load openmpi/4.1.5")), ("modules/openmpi/4.1.5", TCL)]);
     let pinned = |host: &str| {

@@ -39,7 +39,10 @@ pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
             let scope = fact.scope.take().filter(|scope| has_launch || scope.branch.is_some());
             let condition =
                 scope.as_ref().and_then(|scope| scope.branch.as_deref()).filter(|branch| !branch.is_empty());
-            let branch = condition.map_or(name.clone(), |condition| format!("{name}, {condition}"));
+            // What a case has unless it is asked for goes without saying.
+            let conditions =
+                condition.into_iter().flat_map(|all| all.split(" and ")).filter(|one| !one.starts_with("not "));
+            let branch = std::iter::once(name.as_str()).chain(conditions).collect::<Vec<_>>().join(", ");
             let is_default = machines.len() == 1 && scope.is_none_or(|scope| scope.is_default);
             all.push(fact.within(Some(&Scope { branch: Some(branch), is_default, ..Scope::new(Axis::Launch, &name) })));
         }
@@ -184,8 +187,9 @@ impl Case<'_> {
         fits && conditions().filter(|attribute| !is_fixed(attribute.name())).all(|attribute| {
             let (is_negated, value) =
                 attribute.value().strip_prefix('!').map_or((false, attribute.value()), |rest| (true, rest));
-            let is_off = value.eq_ignore_ascii_case("false");
-            let label = format!("{}={}", attribute.name(), if is_off { "TRUE" } else { value });
+            let is_off = value.eq_ignore_ascii_case("false") || value == "none";
+            let name = attribute.name();
+            let label = if is_off || value == "TRUE" { format!("{name} set") } else { format!("{name}={value}") };
             let holds = matters() && condition::choose(self.choices, &label, Some(false), false);
             holds != (is_negated != is_off)
         })

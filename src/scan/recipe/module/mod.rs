@@ -105,7 +105,7 @@ impl<'a> Load<'a, '_> {
 
     /// Settles a condition that the file leaves open. `gives_up` says that its arm ends the loading.
     fn choose(&mut self, condition: &str, gives_up: bool) -> bool {
-        !gives_up && (!self.may_matter || condition::choose(self.choices, condition, None, true))
+        !gives_up && (!self.may_matter || condition::choose(self.choices, condition, None, false))
     }
 
     fn setenv(&mut self, name: &str, value: &Draft<'a>, at: Excerpt<'a>) {
