@@ -194,6 +194,7 @@ COPY --from=build /usr/local /usr/local
 fn a_dockerfile_builds_in_steps_and_only_its_env_reaches_the_job() {
     assert_eq!(answers(&[("image", DOCKERFILE)]), ["MPICH 3.3.2 build rebuild unknown"]);
     assert_eq!(cited(&[("image", DOCKERFILE)]), "image:5");
+    assert_eq!(cited(&[("image", &format!("```docker\n{DOCKERFILE}```\n"))]), "image:6");
     let packaged = "FROM debian\nRUN apt-get install -y libopenmpi-dev && export OMPI_MCA_pml=cm\n";
     assert_eq!(answers(&[("Dockerfile", packaged)]), ["Open MPI no ready ready"]);
     let pinned = format!("{packaged}ENV OMPI_MCA_pml=ucx \\\n  UCX_TLS=rc,sm\n");

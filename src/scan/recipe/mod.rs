@@ -19,11 +19,14 @@ use drafting::{command, quoted, tokens, words};
 
 use super::{Includes, Refusal};
 use crate::fact::{Axis, Claim, Fact, Language, Origin, Recipe, Role, Scope};
-use crate::input::{Document, Excerpt};
+use crate::input::{Document, Draft, Excerpt};
 use crate::knowledge::{settings, software};
 
 /// `None` when the document is no recipe.
 pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    if let Some(inside) = fenced(document) {
+        return scan(includes.keep(Draft::from(inside).into_document(document)), includes);
+    }
     // Sites keep these by the ten thousand, so they come first.
     if easybuild::recognise(document) {
         return Some(easybuild::scan(document, includes));
@@ -87,6 +90,12 @@ fn grouped(facts: Vec<Fact>) -> Vec<Fact> {
 
 fn mark(language: Language, package: Option<String>, origin: Origin) -> Fact {
     Fact::new(Claim::Recipe(Recipe { language, package }), origin)
+}
+
+/// A file that was copied from a chat or a wiki, with its Markdown fence.
+fn fenced(document: &Document) -> Option<Excerpt<'_>> {
+    let inside = document.text().trim_end().strip_prefix("```")?.strip_suffix("```")?;
+    Some(document.whole().narrow(&inside[inside.find('\n')?..]))
 }
 
 /// The first line that is neither blank nor a comment. A mail that quotes a recipe opens otherwise.
