@@ -61,7 +61,10 @@ impl Packed<'_> {
         let unpacker = Unpacker { allowance, ..Unpacker::default() };
         let outcome = unpacker.open(name, self, 1, visit);
         let trouble = unpacker.trouble.into_inner().map_or(outcome, Err);
-        trouble.map_err(|error| io::Error::other(format!("not read to its end: {error}")))
+        trouble.map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => error,
+            _ => io::Error::other(format!("it is damaged or cut short ({error})")),
+        })
     }
 
     fn file(&self) -> Option<&Path> {
@@ -228,7 +231,7 @@ fn held(reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn past_limit(what: &str) -> io::Error {
-    io::Error::other(format!("{what}; unpack it and give the files instead"))
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("{what}; unpack it and give the files instead"))
 }
 
 /// The sender chose the member's name, so it is kept from posing as a path outside or as terminal codes.

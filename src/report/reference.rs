@@ -162,7 +162,9 @@ fn part_in_words(part: Part) -> &'static str {
         Part::General => "This says that something failed; the lines before it often say why.",
         Part::Crash => "A rank died here. Another message may say why.",
         Part::Echo => "It only follows from another failure: look for an earlier error, in every rank's log.",
-        Part::Unexplained => "It is shown so that no error passes in silence.",
+        Part::Unexplained => {
+            "It is shown so that no error passes in silence, and counts only if no known message explains the job."
+        }
         Part::Noise => "It is harmless.",
         Part::Success => "It shows that the job ran to its end.",
         Part::Context => "It is no error.",

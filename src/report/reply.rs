@@ -102,7 +102,7 @@ fn message_for_admin(subject: &Subject) -> Vec<String> {
         ("Other end", listed(&incident.peers)),
     ];
     let mut lines =
-        vec![format!("Hello, could you look into a problem with an MPI job? It seems that {}", subject.answer)];
+        vec![format!("Hello, could you look into a problem with an MPI job? The diagnosis so far: {}", subject.answer)];
     lines.push(String::new());
     lines.extend(
         particulars.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}")),

@@ -2,6 +2,7 @@
 
 mod architectures;
 mod builds;
+mod captures;
 mod cases;
 mod closure;
 mod collect;
@@ -18,6 +19,7 @@ mod nodes;
 mod recipes;
 mod recipes_modules;
 mod recorded;
+mod replies;
 mod site;
 mod srun;
 mod support;

@@ -107,3 +107,49 @@ fn echoes_alone_leave_the_cause_open() {
     assert!(subject["cause"].is_null());
     assert!(says(&subject["missing"], "another rank's log"));
 }
+
+#[test]
+fn an_unknown_error_gives_a_guess_only_if_nothing_else_explains_the_failure() {
+    let unknown = "coupler: shm_open(/coupler_7) failed\n";
+    let ended = "srun: error: cn1: task 3: Exited with exit code 1\n";
+    let guessed = log(&format!("{unknown}{ended}"));
+    assert_eq!(guessed["cause"], "shared-memory");
+    assert!(says(&guessed["findings"][0], "guess") && says(&guessed["answer"], "most likely"), "{guessed:#}");
+    assert!(log(unknown)["cause"].is_null());
+    assert_eq!(log(&format!("{unknown}{SEGFAULT}"))["cause"], "application");
+}
+
+#[test]
+fn an_abort_is_the_models_own_only_if_mpi_reported_nothing() {
+    let aborted = "srun: error: cn1: task 3: Aborted\n";
+    assert_eq!(log(aborted)["cause"], "application");
+    assert!(log(&format!("ucp_ep.c:10  Fatal: the adapter is on fire\n{aborted}"))["cause"].is_null());
+    let timeouts = retry("cn2", "IB", 9);
+    assert_eq!(check(&[("a.out", aborted), ("b.out", &timeouts)], "ib")["cause"], "node-or-link");
+}
+
+#[test]
+fn an_abort_with_no_launcher_to_hear_it_is_not_the_launchers_fault() {
+    let stack = "MPIDI_OFI_mpi_init_hook(9): OFI addrinfo() failed\n[unset]: write_line error; fd=-1 buf=:cmd=abort\n";
+    assert_eq!(log(stack)["cause"], "fabric-mismatch");
+}
+
+#[test]
+fn a_missing_rank_in_a_world_of_one_is_the_launchers_fault() {
+    let invalid = |size| {
+        format!("Fatal error in MPI_Recv: Invalid rank has value 4 but must be nonnegative and less than {size}\n")
+    };
+    assert_eq!(log(&invalid(1))["cause"], "launcher");
+    assert_eq!(log(&invalid(4))["cause"], "application");
+}
+
+#[test]
+fn a_providers_own_error_beats_mpis_summary_of_it() {
+    let summary = "MPIDI_OFI_mpi_init_hook(9): OFI get address vector map failed\n";
+    assert_eq!(log(&format!("{summary}PSM could not set up shared memory segment\n"))["cause"], "shared-memory");
+}
+
+#[test]
+fn two_wordings_on_one_line_are_one_message() {
+    assert!(!says(&log(&retry("cn1", "IB", 9))["findings"], "2 times"));
+}

@@ -84,7 +84,7 @@ fn a_cut_archive_gives_what_it_holds_and_says_so() {
     let packed = gzip(LOG.to_owned() + &steps);
     let report = report("log.gz", &packed[..packed.len() / 2]);
     assert_eq!(report["subjects"][0]["cause"], "node-or-link");
-    assert!(report.to_string().contains("not read to its end"), "{report:#}");
+    assert!(report.to_string().contains("damaged or cut short"), "{report:#}");
 }
 
 #[test]
@@ -140,4 +140,16 @@ fn copied_markup_changes_nothing() {
         let subject = subject("post.txt", &text);
         assert_eq!((rules(&subject), first_evidence(&subject)), (rules(&expected), ("post.txt", 2)), "{text}");
     }
+}
+
+#[test]
+fn a_configure_line_survives_a_mailers_wrapping() {
+    let mail = "> We built it with ../mpich-3.1.4/configure\n> --prefix=/opt/mpich\n> -with-device=ch3:nemesis:ib\n";
+    assert_eq!(subject("mail.txt", mail)["pinned_to_ib"], "build");
+}
+
+#[test]
+fn interleaved_and_truncated_lines_are_still_known() {
+    let log = " 3: Timing for ma 7: [cn1:7:0] ib_mlx5_log.c:179  Transport retry count exceeded on mlx5_0:1/RoCE (sy\n 3: in\n";
+    assert_eq!(subject("job.out", log)["cause"], "roce-config");
 }

@@ -13,7 +13,8 @@ pub(super) fn of(judged: &[Judged], suspects: &Suspects) -> Vec<Finding> {
     let cause = with(Standing::Root).find_map(|root| root.cause);
     let failed = judged.iter().any(|each| each.part.is_fatal());
 
-    let mut findings: Vec<Finding> = with(Standing::Root).map(|root| finding(root, Severity::Error, "")).collect();
+    let mut findings: Vec<Finding> =
+        with(Standing::Root).map(|root| finding(root, Severity::Error, caveat(root))).collect();
     findings.extend(suspects.message().map(|message| Finding {
         rule: "suspect-node".to_owned(),
         severity: Severity::Note,
@@ -41,6 +42,14 @@ pub(super) fn of(judged: &[Judged], suspects: &Suspects) -> Vec<Finding> {
     let verdict = if failed { "It did not stop the job." } else { "Nothing shows that it harmed this job." };
     findings.extend(with(Standing::Harmless).map(|noise| finding(noise, Severity::Note, verdict)));
     findings
+}
+
+fn caveat(root: &Judged) -> &'static str {
+    if root.part == Part::Unexplained {
+        "Nothing else explains the failure, so the cause is a guess from that."
+    } else {
+        ""
+    }
 }
 
 fn finding(judged: &Judged, severity: Severity, verdict: &str) -> Finding {

@@ -27,6 +27,8 @@ pub(crate) struct Reading {
     pub cause: Option<Cause>,
     /// The message has several possible causes, so a fault that a listing shows explains it better.
     pub cause_is_tentative: bool,
+    /// Other causes give the same message, and reports say so.
+    pub cause_is_only_likely: bool,
     /// The job died or hung.
     pub failed: bool,
     /// Fabrics on which the job, as it was launched, is shown not to run.
@@ -83,6 +85,7 @@ pub(crate) fn read(facts: &[&Fact], family: Option<&str>, version: Option<&Versi
     Reading {
         cause,
         cause_is_tentative: lead.is_none_or(|lead| lead.tentative || lead.part == Part::General),
+        cause_is_only_likely: lead.is_some_and(|lead| lead.tentative && lead.cause.is_some()),
         failed,
         fails_on: fails_on(cause.filter(|_| failed), &circumstances),
         findings: findings::of(&judged, &suspects),

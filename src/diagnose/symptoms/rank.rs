@@ -35,8 +35,12 @@ enum Strength {
     Impairment,
     General,
     Crash,
+    /// An unknown error, placed by the part of the system that raised it.
+    Guess,
     /// It names no cause.
     Mute,
+    /// Nothing shows but the way in which a rank ended.
+    Ending,
 }
 
 /// Roots first, the likeliest of them at the head.
@@ -88,6 +92,8 @@ fn strength(message: &Judged, all: &[Judged]) -> Option<Strength> {
         Part::Warning if has(Part::General) && message.cause.is_some() => Strength::Impairment,
         Part::General => Strength::General,
         Part::Crash => Strength::Crash,
+        Part::Unexplained if message.cause.is_some() && all.iter().any(|each| each.part.is_fatal()) => Strength::Guess,
+        Part::Echo if message.cause.is_some() && !has(Part::Unexplained) => Strength::Ending,
         _ => return None,
     };
     Some(if message.cause.is_some() { strength } else { Strength::Mute })

@@ -32,7 +32,7 @@ pub(crate) fn scan<'a>(document: &'a Document, platform_file: &dyn Fn(&str) -> O
         let start = line
             .text
             .contains("configure")
-            .then(|| regex!(r#"(\S*/configure(-\w+)?|\bconfigure)['"]?\s+['"\\$-]"#).find(line.text))
+            .then(|| regex!(r#"(\S*/configure(-\w+)?|\bconfigure)['"]?\s+['"\\$-]|\S*/configure *$"#).find(line.text))
             .flatten();
         if creator.is_none() {
             let before = &line.text[..start.map_or(line.text.len(), |start| start.start())];
@@ -83,7 +83,7 @@ fn words(first: Excerpt, first_width: usize, following: &[Excerpt]) -> Vec<Word>
             glue = false;
         }
         let Some(&next) = following.next() else { return words };
-        let starts_with_option = next.text.trim_start_matches([' ', '\t', '\'']).starts_with("--");
+        let starts_with_option = regex!(r"^[ \t']*-(-|with-|enable-|disable-)").is_match(next.text);
         let is_cut = width >= NARROWEST_WRAP && !line.text.ends_with([' ', '\\']) && next.text.len() <= width;
         glue = is_cut && !starts_with_option && continues_a_word(next.text, width);
         if !(line.text.trim_end().ends_with('\\') || starts_with_option || glue) {

@@ -35,11 +35,13 @@ impl<'a> Tally<'a> {
     pub(super) fn read(&mut self, passage: &Passage, entries: &BTreeSet<Entry>) {
         let role = |entry: &Entry| entry.symptom().role;
         let mut entries = Vec::from_iter(entries.iter().copied());
-        entries.sort_by_key(|entry| (entry.symptom().id != PROBE_LOG, role(entry) == Part::Unexplained));
+        // Of the nets for unknown errors, those that can place an error come first.
+        let net = |entry: &Entry| (role(entry) == Part::Unexplained).then(|| entry.symptom().cause.is_none());
+        entries.sort_by_key(|entry| (entry.symptom().id != PROBE_LOG, net(entry)));
         let mut explained = BTreeSet::new();
         for entry in entries {
-            let mut counted = BTreeSet::new();
-            for wording in entry.wordings() {
+            let mut wording_of_line = BTreeMap::new();
+            for (index, wording) in entry.wordings().iter().enumerate() {
                 for found in wording.find_iter(passage.text.as_bytes()) {
                     let line = passage.line_of(found.start());
                     let is_new = role(&entry) != Part::Unexplained || !explained.contains(&line);
@@ -47,7 +49,9 @@ impl<'a> Tally<'a> {
                         explained.extend(line..=passage.line_of(found.end() - 1));
                     }
                     let is_own = found.start() < passage.own_end;
-                    if is_new && is_own && self.was_printed(passage, found.start()) && counted.insert(found.start()) {
+                    // Two wordings on one line are parts of one message.
+                    let is_first = *wording_of_line.entry(line).or_insert(index) == index;
+                    if is_new && is_own && is_first && self.was_printed(passage, found.start()) {
                         self.count(entry, wording, passage, found.start(), found.end());
                     }
                 }
