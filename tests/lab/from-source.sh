@@ -29,7 +29,9 @@ unpack() (
 cd "$tree/openmpi"
 [ "$(cat "$dir/arguments" 2>/dev/null)" != "$*" ] || exit 0
 rm -rf "${dir:?}"/{arguments,bin,etc,include,lib,share}
-{ ./configure "$@" && make -j"${LAB_JOBS:-1}" install; } >"$tree/build.log" 2>&1 || { tail -n 30 "$tree/build.log" >&2; exit 2; }
+# Of what is already compiled, only ompi_info holds the configure line.
+{ ./configure "$@" && make -C ompi/tools/ompi_info clean && make -j"${LAB_JOBS:-1}" install; } >"$tree/build.log" 2>&1 ||
+    { tail -n 30 "$tree/build.log" >&2; exit 2; }
 printf '%s\n' "STACK_BIN='$dir/bin'" "STACK_ENV=()" FAMILY=openmpi "LAUNCHER='$dir/bin/mpirun'" >"$dir/env.sh"
 [ -x "$dir/ring" ] || "$dir/bin/mpicc" -O1 -Wall -o "$dir/ring" "$here/ring.c"
 echo "$*" >"$dir/arguments"

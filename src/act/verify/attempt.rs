@@ -100,7 +100,9 @@ impl Attempt {
             _ if shares_node => Outcome::OneNode,
             None if !self.transports.is_empty() => Outcome::OnTarget,
             Some(stray) if stray.fabric.is_some() || (stray.protocol == Protocol::Rdma) == (target == Fabric::Tcp) => {
-                self.findings.insert(0, off_target(stray, target));
+                let alike =
+                    self.transports.iter().filter(|it| (it.protocol, it.fabric) == (stray.protocol, stray.fabric));
+                self.findings.insert(0, off_target(stray, alike.map(|it| it.share).sum(), target));
                 Outcome::OffTarget
             }
             _ => Outcome::Unmeasured,
@@ -126,10 +128,10 @@ impl Attempt {
     }
 }
 
-fn off_target(stray: &Transport, target: Fabric) -> Finding {
+fn off_target(stray: &Transport, share: f64, target: Fabric) -> Finding {
     let falls_back = stray.protocol != Protocol::Rdma && target != Fabric::Tcp;
     let obstacle = if falls_back { Obstacle::new("verify-tcp-fallback") } else { Obstacle::new("verify-other-fabric") };
-    let part = if stray.share < 0.9 { format!("{:.0}% of its", stray.share * 100.0) } else { "its".to_owned() };
+    let part = if share < 0.9 { format!("{:.0}% of its", share * 100.0) } else { "its".to_owned() };
     finding(&obstacle.with("part", part).with("transport", stray).with("fabric", target), Severity::Error)
 }
 

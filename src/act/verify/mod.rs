@@ -108,7 +108,9 @@ pub(crate) fn verify(evidence: &Evidence, request: &Request, progress: &dyn Fn(&
     let mut attempts = vec![runner.run(&line, &environment, &[])?];
     let mut remedies = Vec::new();
     if attempts[0].outcome.is_fault() {
-        let facts = job.as_tried(&line, &environment, &attempts[0].output);
+        // A launcher that lingers after a good run is stopped, and what it then prints tells of no fault.
+        let has_run = attempts[0].outcome == Outcome::OffTarget;
+        let facts = job.as_tried(&line, &environment, if has_run { &[] } else { &attempts[0].output });
         let miss = diagnose::after_miss(&facts, request.target);
         attempts[0].findings.extend(miss.findings.into_iter().filter(|finding| finding.severity == Severity::Error));
         let mut mechanical: Vec<Remedy>;

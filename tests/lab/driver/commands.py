@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from . import hosts, score, table
+from . import closure, hosts, rebuild, score, swap, table, verify
 from .draw import draws
 from .fixes import fix_and_run
 from .stacks import LAB, NAMES, RECORDED, LabError
@@ -99,6 +99,9 @@ def everything(seed: int, count: int, options: Options) -> bool:
     for target in TRUTH_VERDICTS:
         rows = numbered(table.read(truth(target)))
         held += [replay(rows, target, options.logs), advice(rows, target, options)]
+        held.append(verify.holds(options.doctor, target, options.logs))
+    held += [check.holds(options.doctor, options.logs) for check in (swap, rebuild)]
+    held.append(closure.holds(options.doctor))
     return all([*held, differential(draw(seed, count, None, options.logs), options)])
 
 

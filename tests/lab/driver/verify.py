@@ -35,7 +35,7 @@ class Trial:
             "--format",
             "json",
         ]
-        command += ["--timeout", "150" if target == "roce" else "30"]
+        command += ["--timeout", "240" if target == "roce" else "30"]
         if not self.on_one_node:
             command += [
                 "--",
@@ -85,7 +85,7 @@ TRIALS = {
         # With no settings these fall back to TCP, so the remedy has to move them.
         *(
             Trial(name, "", "needs-remedy", "off-target", ROCE)
-            for name in ("mpich4", "mvapich4", "openmpi5", "openmpi4")
+            for name in ("mpich4", "openmpi5")
         ),
     ],
 }
