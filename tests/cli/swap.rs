@@ -12,10 +12,12 @@ fn first_remedy(symbol: &str, flags: &str) -> Value {
     let job = Job::new(&[]);
     let library = mpich("MPICH Version:", "3.2.1", "ch3:nemesis", "--with-device=ch3:nemesis:mxm");
     job.library("mpi/lib/libmpi.so.12", &library, "");
-    job.library("mpi/lib/libmpifort.so.12", &format!("void {symbol}(void) {{}} void mpi_send_f08_(void) {{}}"), "");
+    // As in conda-forge's build, the program needs only libmpifort, whose own RPATH finds libmpi.
+    let bindings = format!("void {symbol}(void) {{}} void mpi_send_f08_(void) {{}}");
+    job.library("mpi/lib/libmpifort.so.12", &bindings, "mpi/lib/libmpi.so.12 -Wl,--disable-new-dtags,-rpath,$ORIGIN");
     job.library("mpi/lib/libnvf.so", "", "");
     let source = format!("void {symbol}(void); int main(void) {{ {symbol}(); }}");
-    job.compile("model", &source, &format!("mpi/lib/libmpifort.so.12 mpi/lib/libmpi.so.12 {flags}"));
+    job.compile("model", &source, &format!("mpi/lib/libmpifort.so.12 {flags}"));
     let output = job.doctor().args(["check", "model", "--no-host", "--target", "tcp", "--format", "json"]).output();
     json(&output.unwrap())["subjects"][0]["remedies"][0].take()
 }

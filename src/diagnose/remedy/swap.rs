@@ -17,7 +17,7 @@ pub(super) fn before(mut rebuilds: Vec<Remedy>, case: &Case, fabric: Fabric) -> 
     let takes_part = mpi.software.abi_releases.as_ref().is_some_and(|releases| releases.contains(&mpi.version));
     let interface = swap::all().interface.iter().find(|it| takes_part && mpi.software.abi.as_ref() == Some(&it.abi));
     // A library that is given for itself is no program to run.
-    let is_model = |program: &&Program| !file_name(&program.path).starts_with("libmpi");
+    let is_model = |program: &&Program| !is_of_mpi(&program.path);
     let program = claims!(case.facts, Program).map(|(program, _)| program).find(is_model);
     let Some((interface, program)) = interface.zip(program) else { return rebuilds };
     let loads_it = claims!(case.facts, Library).any(|(library, _)| library.name == interface.soname);
@@ -29,13 +29,18 @@ pub(super) fn before(mut rebuilds: Vec<Remedy>, case: &Case, fabric: Fabric) -> 
     rebuilds
 }
 
+fn is_of_mpi(path: &str) -> bool {
+    file_name(path).starts_with("libmpi")
+}
+
 fn bar(case: &Case, program: &Program) -> Option<String> {
     if program.mpi == Linkage::Static {
         return Some("this one is linked into the executable".to_owned());
     }
     // DT_RUNPATH comes after LD_LIBRARY_PATH, so a loaded module can swap the MPI; DT_RPATH cannot be overridden.
     let fixed = claims!(case.facts, Library).find_map(|(library, _)| match library.found_by {
-        _ if !file_name(&library.name).starts_with("libmpi") => None,
+        // What the MPI's own libraries ask for is swapped with them.
+        _ if !is_of_mpi(&library.name) || library.needed_by.as_deref().is_some_and(is_of_mpi) => None,
         Some(Search::Rpath) => Some(format!("an RPATH finds {} before LD_LIBRARY_PATH is read", library.name)),
         Some(Search::Path) => Some(format!("{} is linked by its full path", library.name)),
         _ => None,

@@ -17,6 +17,8 @@ FORTRAN = ("exchange.F90", "-lmpifort", "-lmpi")
 
 def script(remedy: Json, doctor: Path, prefix: Path, options: str) -> str:
     """The remedy's commands with their blanks filled, and a check that the new MPI is the one that loads."""
+    if remedy["kind"] != "swap-mpi":
+        return "echo no swap was advised; exit 1"
     lines = (
         "\n".join(remedy["commands"])
         .replace("NEW_MPI", str(prefix))
