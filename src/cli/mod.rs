@@ -9,6 +9,7 @@ mod fix;
 mod man;
 mod nodes;
 mod site;
+mod nodes;
 mod verify;
 
 use std::io::{self, Write};

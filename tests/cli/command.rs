@@ -62,6 +62,19 @@ fn this_machine_is_read_only_when_it_is_the_one_in_question() {
 }
 
 #[test]
+fn an_inherited_setting_is_traced_to_the_start_up_file() {
+    let job = Job::new(&[
+        (".bashrc", "export OMPI_MCA_btl_tcp_if_include=ib9\n"),
+        ("job.sh", "#!/bin/sh\nmodule load openmpi/4.1.6\nmpirun ./wrf.exe\n"),
+    ]);
+    let arguments = ["check", "job.sh", "--host", "--target", "tcp", "--format", "json"];
+    let report =
+        crate::support::json(&job.doctor().env("OMPI_MCA_btl_tcp_if_include", "ib9").args(arguments).output().unwrap());
+    let line = report["subjects"][0]["remedies"][0]["lines"][0].as_str().unwrap();
+    assert!(line.starts_with("# delete ") && line.contains(".bashrc:1"), "{report:#}");
+}
+
+#[test]
 fn control_characters_never_reach_the_terminal() {
     let job = Job::new(&[(
         "a\x1b]0;x\x07\u{9b}.sh",

@@ -1,5 +1,7 @@
 //! The machine that the doctor runs on, read without root and without starting a process.
 
+mod start_up;
+
 use std::fs;
 use std::path::Path;
 
@@ -23,7 +25,9 @@ pub(super) fn add_to(evidence: &mut Evidence) {
     if !lists_nodes {
         evidence.facts.extend(node().into_iter().map(|fact| fact.on_host(Some(&name))));
     }
-    evidence.facts.extend(environment().into_iter().chain(user_parameters()));
+    let mut environment = environment();
+    start_up::trace(&mut environment);
+    evidence.facts.extend(environment.into_iter().chain(user_parameters()));
     evidence.inputs.host = Some(name);
 }
 

@@ -193,6 +193,8 @@ pub(crate) struct Component {
     /// A list that leaves it out stops the job.
     #[serde(default)]
     pub essential: bool,
+    /// A component that does its work instead, where that is shown to be built.
+    pub stand_in: Option<String>,
     pub gate: Option<Gate>,
     pub providers: Option<ProviderFilter>,
     /// Which of the providers that need no RDMA it takes first.
@@ -209,6 +211,9 @@ pub(crate) struct Component {
     /// Left alone, it takes the interface that the host's name resolves to.
     #[serde(default)]
     pub by_host_name: bool,
+    /// With no interface left it is still chosen, and then stops the job.
+    #[serde(default)]
+    pub never_declines: bool,
     /// Interfaces that it tries to reach other nodes by, unless told not to.
     #[serde(default)]
     pub trips_on: Vec<Medium>,

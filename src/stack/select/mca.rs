@@ -4,8 +4,8 @@ use wildmatch::WildMatch;
 
 use super::{Outcome, Trial};
 use crate::fabric::Fabric;
-use crate::knowledge::software::{Gate, Mca};
-use crate::stack::build::{Build, Part};
+use crate::knowledge::software::{Component, Gate, Mca};
+use crate::stack::build::{Build, Part, Presence};
 use crate::stack::obstacle::Obstacle;
 use crate::stack::settings::{Given, List, list_items};
 
@@ -160,7 +160,12 @@ fn not_built(build: &Build, framework: &str, name: &str) -> Obstacle {
 
 fn left_out(build: &Build, framework: &str, list: &List, given: &Given) -> Vec<Obstacle> {
     let essential = build.framework(framework).map(|part| part.component).filter(|component| component.essential);
-    let omitted = essential.filter(|component| !list.admits(|item| component.answers_to(item)));
+    let is_admitted = |component: &Component| list.admits(|item| component.answers_to(item));
+    let stands_in = |id: &String| {
+        build.part(id).is_some_and(|part| part.presence == Presence::Shown && is_admitted(part.component))
+    };
+    let omitted =
+        essential.filter(|component| !is_admitted(component) && !component.stand_in.as_ref().is_some_and(stands_in));
     omitted
         .map(|component| {
             Obstacle::new("essential-component-left-out").with("component", component.name()).blaming([given])

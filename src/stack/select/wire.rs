@@ -37,7 +37,11 @@ impl<'s> Trial<'s, '_> {
         let ipoib = of(Medium::Ipoib).filter(|_| set.is_some() || !component.by_host_name);
         let Some(net) = ipoib.or(of(Medium::Ethernet)) else {
             let obstacles = Vec::from_iter(obstacle);
-            return if chosen.is_empty() { Outcome::Declines(obstacles) } else { Outcome::Fails(obstacles) };
+            return if chosen.is_empty() && !component.never_declines {
+                Outcome::Declines(obstacles)
+            } else {
+                Outcome::Fails(obstacles)
+            };
         };
         if let Some(trap) = chosen.iter().find(|net| component.trips_on.contains(&net.medium)) {
             let rule = if trap.medium == Medium::Loopback { "loopback-not-excluded" } else { "host-only-interface" };
