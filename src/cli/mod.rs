@@ -9,7 +9,6 @@ mod fix;
 mod man;
 mod nodes;
 mod site;
-mod nodes;
 mod verify;
 
 use std::io::{self, Write};
