@@ -5,7 +5,7 @@ use super::faults::Fault;
 use super::finding::Severity;
 use super::trials::Trials;
 use super::verdict::Verdict;
-use crate::fact::{Level, Linkage, claims};
+use crate::fact::{Level, Library, Linkage, Loaded, claims};
 use crate::knowledge::launchers::{self, EXPORT_VARIABLE};
 use crate::stack::obstacle::Obstacle;
 use crate::stack::settings::{Given, Side};
@@ -20,7 +20,8 @@ pub(super) fn wrong_interface(case: &Case) -> Option<Fault> {
     if !mismatch.unless_loading.is_empty() {
         claims!(case.facts, Program).find(|(program, _)| program.complete && program.mpi == Linkage::Shared)?;
         let mut libraries = claims!(case.facts, Library).map(|(library, _)| library);
-        if libraries.any(|library| library.path.is_none() || mismatch.unless_loading.matches(&library.name)) {
+        let is_lost = |library: &Library| library.path.is_none() && library.loaded == Loaded::Needed;
+        if libraries.any(|library| is_lost(library) || mismatch.unless_loading.matches(&library.name)) {
             return None;
         }
     }

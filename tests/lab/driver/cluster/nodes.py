@@ -35,8 +35,9 @@ def from_login_node() -> Checks:
     yield from _uses(survey)
 
     # srun tries a silent node twice, and takes a while to end each time.
-    yield "srun from the login node", _judge(
-        f"{NODES} --via srun 'node[1-9]'", ["node8", "node9"], 3
+    yield (
+        "srun from the login node",
+        _judge(f"{NODES} --via srun 'node[1-9]'", ["node8", "node9"], 3),
     )
     states = shell("squeue --noheader --states=all --format=%T").split()
     left = [state for state in states if state in ("RUNNING", "PENDING")]

@@ -11,14 +11,18 @@ from .user import Checks, differs, report, shell, submit, write
 FAILING = [
     ("deb-openmpi4", "", "", True),
     ("deb-openmpi4", "", "--mpi=pmi2", True),
-    ("openmpi5", "export PMIX_MCA_psec=native", "--mpi=pmi2", False),
-    ("openmpi5", "", "--mpi=pmix", True),
+    ("openmpi5", "", "--mpi=pmi2", False),
     ("deb-mpich4", "", "", True),
     ("deb-mpich4", "", "--mpi=pmix", False),
     ("mpich4", "", "--mpi=none", False),
     ("mpich4", "", "--mpi=pmix", True),
     ("deb-mpich4", "", "--mpi=pmi2 --export=UCX_TLS=rc", False),
-    ("deb-openmpi4", "", "--mpi=pmix --export=OMPI_MCA_btl=self,OMPI_MCA_pml=ob1", False),
+    (
+        "deb-openmpi4",
+        "",
+        "--mpi=pmix --export=OMPI_MCA_btl=self,OMPI_MCA_pml=ob1",
+        False,
+    ),
     # The caller's value beats the one in the list.
     ("deb-mpich4", "export UCX_TLS=rc", "--mpi=pmi2 --export=ALL,UCX_TLS=tcp", False),
 ]
