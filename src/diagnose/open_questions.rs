@@ -6,7 +6,7 @@ use super::remedy::phrase::quote;
 use super::targets::Chosen;
 use super::verdict::{Pinned, Verdict, is_about_a_transport};
 use crate::fabric::Fabric;
-use crate::fact::{Seen, Unread, claims};
+use crate::fact::{Inventory, Seen, Unread, claims};
 use crate::knowledge::symptoms::question;
 use crate::stack::build::Presence;
 use crate::stack::nodes::Node;
@@ -27,6 +27,11 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
         if case.targets.include_rdma() && !case.stack.nodes.iter().any(Node::shows_ports) {
             all.extend(question("ports"));
         }
+    }
+    // A survey of the nodes has answered this already.
+    if case.stack.nodes.iter().filter(|node| node.lists(Inventory::Gids) && node.lists(Inventory::Ports)).count() > 2 {
+        let answered = question("ports");
+        all.retain(|missing| answered.as_ref() != Some(missing));
     }
     let has_low_limit = case.faults.iter().any(|fault| fault.obstacle.rule == "memlock-too-low");
     if has_low_limit && claims!(case.facts, Memlock).all(|(memlock, _)| memlock.seen_in != Seen::Job) {

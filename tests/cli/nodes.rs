@@ -200,7 +200,8 @@ fn check_turns_a_lid_or_gid_into_a_host() {
     for (link, answers) in [("Ethernet", cluster(9, |_| &[])), ("InfiniBand", on_infiniband)] {
         for survey in [compare(&answers).to_string(), answers] {
             let subject = Job::new(&[("job.out", &retries(link)), ("nodes", &survey)]).subject(&[]);
-            assert!(subject.to_string().contains("node007"), "{link}: {subject:#}");
+            assert!(subject.to_string().contains("Suspect node007"), "{link}: {subject:#}");
+            assert!(!subject["missing"].to_string().contains("Which adapters"));
         }
     }
 }

@@ -60,13 +60,22 @@ pub(super) fn ask(hosts: &[&str], known: &HashMap<String, Known>, request: &Requ
             // One node that refuses a step ends it on all, so those that were silent get a step each.
             if batch.len() > 1 && survey.unanswered.len() <= request.fanout.max(survey.nodes.len()) {
                 let silent = std::mem::take(&mut survey.unanswered);
-                surveys.extend(in_parallel(&silent, request.fanout, |node| srun(&[&node.host], partition, request))?);
+                surveys.extend(in_parallel(&silent, request.fanout, |node| again(node, partition, request))?);
             }
             surveys.push(survey);
             request.progress.inc(batch.len() as u64);
         }
     }
     Ok(surveys)
+}
+
+fn again(node: &Unanswered, partition: Option<&str>, request: &Request) -> io::Result<Survey> {
+    let mut survey = srun(&[&node.host], partition, request)?;
+    // A hung node is now busy with the first job, which is not why it is silent.
+    if node.reason == timed_out(request.timeout) {
+        survey.unanswered.iter_mut().for_each(|silent| silent.reason.clone_from(&node.reason));
+    }
+    Ok(survey)
 }
 
 fn srun(hosts: &[&str], partition: Option<&str>, request: &Request) -> io::Result<Survey> {
