@@ -72,7 +72,11 @@ fn headline(survey: &Survey, comparison: &Comparison) -> String {
         kinds => format!("of {kinds} kinds"),
     };
     if alike == answered + silent {
-        return if alike == 1 { "1 node answered.".to_owned() } else { format!("{}, all {kinds}.", count(alike)) };
+        return match (alike, comparison.groups.len()) {
+            (1, _) => "1 node answered.".to_owned(),
+            (_, 0 | 1) => format!("{}, all alike.", count(alike)),
+            _ => format!("{} {kinds}, none odd.", count(alike)),
+        };
     }
     let parts = [(alike, kinds.as_str()), (answered - alike, "odd"), (silent, "did not answer")];
     let parts: Vec<_> =

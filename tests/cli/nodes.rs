@@ -75,6 +75,7 @@ fn each_kind_of_outlier_is_named_with_found_and_expected() {
     );
     let roce = &report["settings"][1];
     assert_eq!((&roce["except"]["hosts"], &roce["gid_index"]), (&json!("node[010-011,020,030]"), &Value::Null));
+    assert_eq!(rows(&report["settings"], &["fabric"]), ["tcp", "roce"]);
     assert_eq!(report["low_memlock"]["hosts"], "node070");
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use ipnet::Ipv4Net;
 use serde::Serialize;
 
+use super::groups::A_KIND;
 use super::profile::{Profile, RdmaPort};
 use super::{Hosts, commonest, tally};
 use crate::fabric::Fabric;
@@ -42,7 +43,13 @@ pub(crate) struct Assignment {
 pub(super) fn on_all(nodes: &[Profile]) -> Vec<Common> {
     let ports = nodes.iter().flat_map(|node| &node.ports).filter(|port| port.is_active());
     let fabrics: BTreeSet<Fabric> = ports.filter_map(|port| port.fabric).collect();
-    tcp(nodes).into_iter().chain(fabrics.into_iter().filter_map(|fabric| rdma(nodes, fabric))).collect()
+    // One node whose port is in the wrong mode does not make a fabric.
+    let is_in_use = |common: &Common| {
+        let having = nodes.len() - common.except.as_ref().map_or(0, |lacking| lacking.count);
+        having >= A_KIND || having * 5 >= nodes.len()
+    };
+    let fabrics = fabrics.into_iter().filter_map(|fabric| rdma(nodes, fabric)).filter(is_in_use);
+    tcp(nodes).into_iter().chain(fabrics).collect()
 }
 
 fn tcp(nodes: &[Profile]) -> Option<Common> {

@@ -10,7 +10,7 @@ use super::{Hosts, commonest};
 use crate::fact::{Medium, Seen};
 
 /// This many nodes with the same devices are a kind of their own, and so is a third of a small cluster.
-const A_KIND: usize = 16;
+pub(super) const A_KIND: usize = 16;
 /// Bounds the kinds that each stray node is held against.
 const MOST_KINDS: usize = 32;
 
