@@ -31,7 +31,7 @@ end
 #[test]
 fn the_arm_for_several_nodes_counts() {
     assert_eq!(answers(&[("4.1.5", TCL)]), ["Open MPI 4.1.5 launch relaunch ready"]);
-    assert_eq!(cited(&[("4.1.5", TCL)]), "4.1.5:8");
+    assert_eq!(cited(&[("4.1.5", TCL)]), "4.1.5:7");
     holds(&advice(&[("4.1.5", TCL)], "tcp"), "\nsetenv OMPI_MCA_pml ob1");
 }
 
@@ -67,7 +67,7 @@ fn module_load_is_followed_through_other_modules_in_the_scripts_order() {
     let pinned = |commands: &str, modules: &[(&str, &str)]| {
         check(&[&[("job.sh", job(commands).as_str())], modules].concat(), "tcp")["pinned_to_ib"].take()
     };
-    assert_eq!(cited(&[("job.sh", &job("module load wrf")), model, old]), "modules/openmpi/4.1.5:8");
+    assert_eq!(cited(&[("job.sh", &job("module load wrf")), model, old]), "modules/openmpi/4.1.5:7");
     assert_eq!(pinned("ml wrf/4.5", &[model, old, new, default]), "launch");
     assert_eq!(pinned("ml wrf/4.5", &[model, old, new]), "no");
     assert_eq!(pinned("module load openmpi/4.1.5\nunset UCX_TLS OMPI_MCA_pml", &[old]), "no");
