@@ -70,7 +70,7 @@ fn independent_faults_are_both_errors() {
     let subject = log(&format!("{QUEUE_PAIR}------ ERROR while reading namelist physics ------\n"));
     let errors = subject["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
     let errors: Vec<_> = errors.map(|finding| &finding["rule"]).collect();
-    assert_eq!(errors, ["openib-create-qp-failed", "wrf-bad-namelist"]);
+    assert_eq!(errors, ["wrf-bad-namelist", "openib-create-qp-failed"]);
 }
 
 #[test]
