@@ -11,8 +11,8 @@ use crate::support::{Job, json, rules};
 
 const LOG: &str =
     "starting\n[cn1:7:0:7] ud_ep.c:280  Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error\n";
-const SCRIPT: &str = "#!/bin/bash\nmodule load openmpi/4.1.4\nsource ./env.sh\nmpirun ./wrf.exe\n";
-const SETTINGS: &str = "export OMPI_MCA_pml=ucx\n";
+const SCRIPT: &str = "#!/bin/bash\nmodule load openmpi/4.1.4\nsource ./env.sh\nmpirun --mca pml $layer ./wrf.exe\n";
+const SETTINGS: &str = "layer=ucx\n";
 
 fn report(name: &str, bytes: impl AsRef<[u8]>) -> Value {
     let job = Job::new(&[]);
@@ -71,11 +71,7 @@ fn archives_nest_and_name_their_members() {
 
 #[test]
 fn members_source_each_other_in_any_order() {
-    let members = [
-        ("a/job.sh", SCRIPT.as_bytes()),
-        ("b/env.sh", b"export OMPI_MCA_pml=ob1\n"),
-        ("a/env.sh", SETTINGS.as_bytes()),
-    ];
+    let members = [("a/job.sh", SCRIPT.as_bytes()), ("b/env.sh", b"layer=ob1\n"), ("a/env.sh", SETTINGS.as_bytes())];
     let subject = subject("run.tar", tar(&members));
     assert_eq!(subject["pinned_to_ib"], "launch");
     assert!(subject["findings"].to_string().contains("run.tar/a/env.sh"), "{subject:#}");
@@ -113,7 +109,7 @@ fn a_mail_is_decoded_with_its_attachments() {
          Transport retry co=\nunt exceeded on mlx5_0:1/Ro=\nCE (synd 0x15 vend 0x81)\n\
          --X\nContent-Disposition: attachment; filename=job.sh\n\n{SCRIPT}\n\
          --X\nContent-Disposition: attachment; filename=env.sh\nContent-Transfer-Encoding: base64\n\n\
-         ZXhwb3J0IE9NUElfTUNBX3BtbD11Y3gK\n--X--\n"
+         bGF5ZXI9dWN4Cg==\n--X--\n"
     );
     for text in [mail.replace('\n', "\r\n"), format!("From a@example.org Mon Mar 14 10:00:00 2016\n{mail}")] {
         let subject = subject("help.eml", text);
