@@ -74,7 +74,7 @@ fn members_source_each_other_in_any_order() {
     let members = [("a/job.sh", SCRIPT.as_bytes()), ("b/env.sh", b"layer=ob1\n"), ("a/env.sh", SETTINGS.as_bytes())];
     let subject = subject("run.tar", tar(&members));
     assert_eq!(subject["pinned_to_ib"], "launch");
-    assert!(subject["findings"].to_string().contains("run.tar/a/env.sh"), "{subject:#}");
+    assert!(subject["findings"].to_string().contains("run.tar/a/job.sh"), "{subject:#}");
 }
 
 #[test]
