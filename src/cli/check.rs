@@ -5,8 +5,7 @@ use clap::{Args, ValueEnum};
 use super::evidence::Sources;
 use super::site::SiteChoice;
 use super::{Failure, Status, print, print_json};
-use crate::diagnose::finding::Severity;
-use crate::diagnose::subject::Subject;
+use crate::diagnose::fail_on::FailOn;
 use crate::diagnose::{Question, diagnose};
 use crate::fabric::Fabric;
 use crate::report::post::Markup;
@@ -41,29 +40,6 @@ enum Format {
     Markdown,
     /// A reply for a XenForo or phpBB forum
     Bbcode,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum FailOn {
-    /// Findings that need action
-    Error,
-    /// Those, and warnings
-    Warning,
-    /// Errors, and a verdict that the evidence leaves open
-    Unknown,
-    /// Nothing
-    Never,
-}
-
-impl FailOn {
-    pub(super) fn is_met_by(self, subject: &Subject) -> bool {
-        match self {
-            Self::Error => subject.needs_action(),
-            Self::Warning => subject.findings.iter().any(|finding| finding.severity <= Severity::Warning),
-            Self::Unknown => subject.needs_action() || subject.is_unknown(),
-            Self::Never => false,
-        }
-    }
 }
 
 impl Check {

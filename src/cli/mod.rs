@@ -6,6 +6,7 @@ mod completions;
 mod evidence;
 mod explain;
 mod fix;
+mod lint;
 mod man;
 mod nodes;
 mod site;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser, Subcommand};
 use serde::Serialize;
 
+use crate::report::github::defused_json;
 use crate::report::page::inert;
 
 /// Says whether an MPI build is tied to InfiniBand, and how to relaunch or rebuild it for Ethernet or RoCE.
@@ -38,6 +40,7 @@ enum Command {
     Check(check::Check),
     Fix(fix::Fix),
     Explain(explain::Explain),
+    Lint(lint::Lint),
     Verify(verify::Verify),
     Collect(collect::Collect),
     Nodes(nodes::Nodes),
@@ -74,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Fix(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Lint(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Collect(command) => command.run(),
         Command::Nodes(command) => command.run(),
@@ -117,5 +121,5 @@ fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
+    print_bytes(defused_json(&(serde_json::to_string_pretty(value)? + "\n")).as_bytes())
 }

@@ -8,12 +8,14 @@ use crate::fabric::Fabric;
 use crate::fact::Origin;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Finding {
     /// Permanent: users waive and search by it.
     pub rule: String,
     pub severity: Severity,
     pub message: String,
     #[serde(serialize_with = "cite")]
+    #[cfg_attr(test, schemars(with = "Vec<Citation>"))]
     pub evidence: Vec<Origin>,
 }
 
@@ -24,14 +26,16 @@ impl Finding {
     }
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Citation<'a> {
+    path: &'a str,
+    line: Option<usize>,
+    text: &'a str,
+}
+
 /// Origins as reports give them.
 pub(crate) fn cite<S: serde::Serializer>(origins: &[Origin], serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Citation<'a> {
-        path: &'a str,
-        line: Option<usize>,
-        text: &'a str,
-    }
     serializer.collect_seq(origins.iter().map(|origin| Citation {
         path: &origin.path,
         line: origin.line(),
@@ -41,6 +45,7 @@ pub(crate) fn cite<S: serde::Serializer>(origins: &[Origin], serializer: S) -> R
 
 /// Only an error makes the exit status 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Error,
@@ -49,6 +54,7 @@ pub(crate) enum Severity {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Cause {
     FabricMismatch,
@@ -67,6 +73,7 @@ pub(crate) enum Cause {
 
 /// Cheapest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RemedyKind {
     Resubmit,
@@ -93,6 +100,7 @@ pub(crate) struct Advice {
 
 /// Evidence that would settle something still open.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Missing {
     pub why: String,
     pub command: String,

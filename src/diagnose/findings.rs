@@ -29,7 +29,9 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
         all.extend(pins);
         all.extend((case.pinned == Pinned::Build).then(|| unbuilt(case, Fabric::Tcp, Severity::Note)).flatten());
         let builds = [&stack.mpi].into_iter().chain(&stack.transports);
-        let outdated = builds.flat_map(|build| build.options.outdated.clone()).chain(stack.outdated_settings());
+        let outdated = builds
+            .flat_map(|build| [&build.options.outdated[..], &build.options.misspelt].concat())
+            .chain(stack.outdated_settings());
         all.extend(outdated.chain(misspelt(case)).map(|obstacle| finding(&obstacle, Severity::Warning)));
         all.extend(linked_rdma_library(case));
         all.extend(super::build_host::dependence(case).map(|obstacle| finding(&obstacle, Severity::Note)));

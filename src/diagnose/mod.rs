@@ -5,11 +5,13 @@ mod answer;
 mod build_host;
 mod case;
 pub(crate) mod cluster;
+pub(crate) mod fail_on;
 mod faults;
 pub(crate) mod finding;
 pub(crate) mod findings;
 mod odd_nodes;
 mod open_questions;
+mod reliances;
 pub(crate) mod remedy;
 pub(crate) mod site;
 mod srun;
@@ -44,6 +46,7 @@ impl Question {
 
 /// A diagnosis. It displays as the text report, and serialises as the JSON one.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub(crate) schema_version: u32,
     pub(crate) subjects: Vec<Subject>,

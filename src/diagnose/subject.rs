@@ -18,6 +18,7 @@ use crate::input::file_name;
 use crate::stack::tree::Route;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Subject {
     pub name: String,
     /// What sets it apart from the report's other subjects.
@@ -44,6 +45,7 @@ pub(crate) struct Subject {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Mpi {
     pub family: String,
     pub version: Option<String>,
@@ -51,6 +53,7 @@ pub(crate) struct Mpi {
     pub title: String,
     pub prefix: Option<String>,
     #[serde(serialize_with = "super::finding::cite")]
+    #[cfg_attr(test, schemars(with = "Vec<super::finding::Citation>"))]
     pub evidence: Vec<Origin>,
 }
 
@@ -67,7 +70,7 @@ impl Subject {
             .iter()
             .rfind(|scope| matches!(scope.axis, Axis::Launch | Axis::Build))
             .map(|scope| scope.name.clone());
-        Some(Self {
+        let mut subject = Self {
             name: name(&case),
             branch: if conditions.is_empty() { place } else { Some(conditions.join(" and ")) },
             answer: answer::of(&case),
@@ -85,7 +88,9 @@ impl Subject {
             unchanged: unchanged(&case),
             libraries: claims!(case.facts, Library).map(|(library, _)| library.clone()).collect(),
             is_default: !conditions.is_empty() && scopes.iter().all(|scope| scope.is_default || scope.branch.is_none()),
-        })
+        };
+        super::reliances::add_to(&mut subject, &case);
+        Some(subject)
     }
 
     pub(crate) fn needs_action(&self) -> bool {

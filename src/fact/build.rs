@@ -137,6 +137,7 @@ pub(crate) enum Linkage {
 
 /// One edge of a program's closure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Library {
     pub name: String,
     /// `None` when it is not found.
@@ -147,6 +148,7 @@ pub(crate) struct Library {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Loaded {
     /// By the loader at start: what `ldd` lists.
@@ -157,6 +159,7 @@ pub(crate) enum Loaded {
 
 /// The step of the search that found a library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Search {
     /// The name holds a slash, or is the program's interpreter.

@@ -114,3 +114,11 @@ pub(crate) enum Unread {
     /// Libraries that a program of this other architecture needs, and that only its own nodes can be expected to have.
     ForeignLibraries(String),
 }
+
+/// A line that matches an entry of `knowledge/reliances.toml`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reliance {
+    pub rule: String,
+    /// The word that shows it: `ib0`.
+    pub name: String,
+}

@@ -70,6 +70,7 @@ pub(crate) enum Claim {
     Path(String),
     /// The language of a file that sets variables and launches nothing, if it is not sh.
     Syntax(Syntax),
+    Reliance(Reliance),
 
     Port(Port),
     Gid(Gid),

@@ -14,6 +14,7 @@ pub struct Evidence {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Inputs {
     /// The files that gave facts.
     pub read: Vec<String>,
@@ -32,6 +33,7 @@ pub(crate) struct Inputs {
 
 /// A file that could not be read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Skipped {
     pub path: String,
     pub reason: String,

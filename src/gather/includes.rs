@@ -21,6 +21,8 @@ pub(super) struct Given {
     members: BTreeMap<PathBuf, Document>,
     /// Absolute paths mean something only on the machine that the files were written for.
     pub on_their_host: bool,
+    /// Among one job's files, a name is enough to go by. In a site's tree, many files are called `env.sh`.
+    is_one_job: bool,
 }
 
 impl Given {
@@ -31,6 +33,7 @@ impl Given {
             modules: OnceLock::new(),
             members: BTreeMap::new(),
             on_their_host,
+            is_one_job: true,
         };
         for path in paths {
             let name = file_name(&path.to_string_lossy()).to_owned();
@@ -38,6 +41,11 @@ impl Given {
             given.by_name.entry(name).or_default().push(path.to_owned());
         }
         given
+    }
+
+    /// A site's tree, in which no start-up file is every script's.
+    pub(super) fn of_many_jobs<'p>(paths: impl Iterator<Item = &'p Path>) -> Self {
+        Self { startup: Vec::new(), is_one_job: false, ..Self::new(paths, false) }
     }
 
     pub(super) fn of_members(members: Vec<Document>) -> Self {
@@ -64,7 +72,13 @@ impl Given {
         let beside = beside.map(|path| path.components().collect::<PathBuf>()).filter(exists);
         let shared_tail = |path: &&PathBuf| path.iter().rev().zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
         let namesakes = self.by_name.get(file_name(name)).into_iter().flatten();
-        let given = namesakes.filter(|path| path.as_path() != own).max_by_key(shared_tail).cloned();
+        let namesakes = namesakes.filter(|path| path.as_path() != own);
+        let is_sure = |best: &&PathBuf| {
+            let spelt_out = name.rsplit('/').take_while(|part| !part.contains('$') && !part.starts_with('.')).count();
+            let mut rivals = namesakes.clone().filter(|path| shared_tail(path) == shared_tail(best));
+            shared_tail(best) >= spelt_out.min(2) && rivals.nth(1).is_none()
+        };
+        let given = namesakes.clone().max_by_key(shared_tail).filter(|best| self.is_one_job || is_sure(best)).cloned();
         beside.or(given).or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
     }
 }

@@ -9,6 +9,7 @@ mod host;
 mod includes;
 mod module_trees;
 mod modules;
+pub(crate) mod site;
 mod source_trees;
 pub(crate) mod survey;
 

@@ -30,6 +30,8 @@ pub(crate) const BACKUP_MARK: &str = ".mpi-doctor-backup";
 /// A job prints its settings and listings at the start of its log.
 const OPENING_BYTES: usize = 256 << 10;
 
+const SETTINGS_BYTES: u64 = 64 << 20;
+
 pub(crate) enum Input<'r> {
     Text(Document),
     /// The first `OPENING_BYTES`, up to a line's end, and a reader of the whole from its start.
@@ -44,6 +46,20 @@ pub(crate) enum Input<'r> {
 
 pub(crate) fn open(path: &Path) -> io::Result<Input<'static>> {
     read(&name_of(path), Some(path), Box::new(File::open(path)?))
+}
+
+/// One of the doctor's own files, in which nothing is markup.
+pub(crate) fn settings_file(path: &Path) -> io::Result<Document> {
+    let mut text = String::new();
+    DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(File::open(path)?)
+        .take(SETTINGS_BYTES)
+        .read_to_string(&mut text)?;
+    if text.len() as u64 == SETTINGS_BYTES {
+        return Err(io::Error::other(format!("it is longer than {} MiB", SETTINGS_BYTES >> 20)));
+    }
+    Ok(Document::new(&name_of(path), Some(path), &text))
 }
 
 fn name_of(path: &Path) -> String {

@@ -69,7 +69,9 @@ pub(crate) fn walk_past(
                     let reason = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
                     entries.push(Entry::Unreadable { path: error.path().unwrap_or(root).to_owned(), reason });
                 }
-                Ok(entry) if entry.path().is_dir() => {
+                // The folder's listing tells this much, with no further system call.
+                Ok(entry) if entry.file_type().is_file() => entries.push(Entry::File(entry.into_path())),
+                Ok(entry) if entry.file_type().is_dir() || entry.path().is_dir() => {
                     if is_installation(entry.path()) {
                         entries.push(Entry::Installation(entry.path().to_owned()));
                         if entry.depth() == 0 || entry.file_type().is_dir() {

@@ -117,6 +117,10 @@ impl Recipes {
     }
 
     /// The names of the MPIs that EasyBuild knows.
+    pub(crate) fn toolchain_names(&self) -> impl Iterator<Item = &String> {
+        self.toolchain.iter().flat_map(|toolchain| &toolchain.names)
+    }
+
     pub(crate) fn easybuild_mpis(&self) -> impl Iterator<Item = &String> {
         self.easybuild.iter().filter(|package| package.is_mpi()).flat_map(|package| &package.names)
     }

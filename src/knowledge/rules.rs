@@ -19,6 +19,8 @@ struct Rules {
 pub(crate) struct Rule {
     pub id: String,
     pub message: String,
+    /// What to do, where the route graph has no remedy.
+    pub change: Option<String>,
     pub explanation: String,
     /// Of a job that it stops.
     pub cause: Option<Cause>,

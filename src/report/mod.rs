@@ -1,12 +1,19 @@
 //! A diagnosis becomes text. No judgement.
 
 pub(crate) mod collect;
+pub(crate) mod github;
+pub(crate) mod gitlab;
+pub(crate) mod lint;
 pub(crate) mod nodes;
 pub(crate) mod page;
+mod plan;
 pub(crate) mod post;
 pub(crate) mod reference;
 pub(crate) mod reply;
 mod routes;
+pub(crate) mod sarif;
+#[cfg(test)]
+mod schemas;
 pub(crate) mod snippet;
 pub(crate) mod text;
 pub(crate) mod verify;
@@ -21,4 +28,11 @@ pub(crate) fn word(value: impl Serialize) -> String {
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn some_of(names: &[&str], most: usize) -> String {
+    let (shown, rest) = names.split_at(names.len().min(most));
+    let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    shown.join(", ") + &rest
 }

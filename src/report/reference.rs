@@ -36,7 +36,7 @@ impl Explanation {
         let cause = rule.cause.map(|cause| format!("If it stops a job, the cause is {}", named_cause(cause)));
         Self {
             id: &rule.id,
-            paragraphs: [rule.explanation.clone()].into_iter().chain(cause).collect(),
+            paragraphs: [rule.explanation.clone()].into_iter().chain(rule.change.clone()).chain(cause).collect(),
             example: Some(with_blanks(&rule.message)),
             advice: rule.advice.iter().filter_map(|id| suggestion(id)).collect(),
             questions: Vec::new(),

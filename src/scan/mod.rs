@@ -10,6 +10,7 @@ mod model;
 pub(crate) mod parameters;
 pub(crate) mod probe;
 pub(crate) mod recipe;
+mod reliance;
 pub(crate) mod shell;
 mod suite;
 pub(crate) mod sysfs;
@@ -31,27 +32,38 @@ impl Refusal {
 
 /// Recognises the document by its content. No facts means that it says nothing of MPI or networks.
 pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
-    if let Some(facts) = recipe::scan(document, includes) {
+    if let Some(facts) = source(document, includes) {
         return facts;
     }
     if configure::text::is_config_log(document) {
         let platform_file = |name: &str| includes.sourced(document, name);
         return Ok([configure::text::scan(document, &platform_file), log::scan(document)].concat());
     }
+    Ok([pasted(document, includes)?, log::scan(document)].concat())
+}
+
+/// `None` unless the document is a recipe, script or configuration: something that a site keeps and edits.
+pub(crate) fn source<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    let mut facts = by_kind(document, includes)?;
+    facts.iter_mut().for_each(|facts| facts.extend(reliance::scan(document)));
+    Some(facts)
+}
+
+fn by_kind<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    if let Some(facts) = recipe::scan(document, includes) {
+        return Some(facts);
+    }
+    if configure::text::is_config_log(document) {
+        return None;
+    }
     let is_script = shell::recognise::is_script(document);
     let settings_file = || configure::scan_platform_file(document).or_else(|| parameters::scan(document));
     if let Some(facts) = model::scan(document).or_else(|| (!is_script).then(settings_file).flatten()) {
-        return Ok(facts);
+        return Some(Ok(facts));
     }
-    if let Some(facts) =
-        (!shell::recognise::has_script_header(document.text())).then(|| suite::scan(document, includes)).flatten()
-    {
-        return facts;
-    }
-    if is_script {
-        return shell::scan(document, includes);
-    }
-    Ok([pasted(document, includes)?, log::scan(document)].concat())
+    let suite =
+        (!shell::recognise::has_script_header(document.text())).then(|| suite::scan(document, includes)).flatten();
+    suite.or_else(|| is_script.then(|| shell::scan(document, includes)))
 }
 
 /// The commands, listings and file fragments in a mail, a terminal's text or a log.

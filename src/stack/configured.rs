@@ -18,6 +18,7 @@ pub(crate) struct Options<'f> {
     pub unresolved: Option<&'f Word>,
     /// Options and devices that this release lacks.
     pub outdated: Vec<Obstacle>,
+    pub misspelt: Vec<Obstacle>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +47,10 @@ pub(crate) fn read<'f>(software: &'static Software, version: &Version, arguments
             options.unresolved = options.unresolved.or(hides_device.then_some(word));
             continue;
         };
-        let Some(option) = option_for(software, &name) else { continue };
+        let Some(option) = option_for(software, &name) else {
+            options.misspelt.extend(misspelt(software, version, word, &name));
+            continue;
+        };
         let is_on = value != Some("no");
         if !option.releases.contains(version) {
             // Spack and EasyBuild turn off options that a release may lack, and the recipe's author wrote none of them.
@@ -85,6 +89,27 @@ pub(crate) fn read<'f>(software: &'static Software, version: &Version, arguments
         }
     }
     options
+}
+
+/// One slip from an option of this release. Short names are left alone: `ucc` is no slip for `ucx`, nor `psm3` for `psm2`.
+fn misspelt(software: &Software, version: &Version, word: &Word, name: &str) -> Option<Obstacle> {
+    let (verb, feature) = name.split_once('-')?;
+    let known = software.option.iter().filter(|option| option.releases.contains(version));
+    let (intended_verb, intended) =
+        known.filter_map(|option| option.name.split_once('-')).find(|&(own_verb, own)| {
+            let is_swapped = strsim::osa_distance(own, feature) == 1 && strsim::levenshtein(own, feature) == 2;
+            let is_slip = own.len() > 4 && strsim::osa_distance(own, feature) == 1;
+            let is_other_verb = own == feature && matches!(verb, "with" | "enable");
+            (own_verb == verb && (is_swapped || is_slip)) || is_other_verb
+        })?;
+    let written = word.text.split('=').next()?;
+    let intended_verb = match (intended_verb, written.contains("-without-") || written.contains("-disable-")) {
+        ("with", true) => "without",
+        (_, true) => "disable",
+        (verb, false) => verb,
+    };
+    let obstacle = Obstacle::new("configure-option-misspelt").with("software", &software.name).with("option", written);
+    Some(obstacle.with("intended", format!("--{intended_verb}-{intended}")).citing([&word.origin]))
 }
 
 /// Whether an item of a no-build list, `btl-tcp` or a whole `btl`, takes this component out.

@@ -10,6 +10,7 @@ use crate::fabric::Fabric;
 use crate::input::file_name;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Route {
     pub name: String,
     pub reaches: Vec<Fabric>,
@@ -22,6 +23,7 @@ pub(crate) struct Route {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RouteState {
     Chosen,

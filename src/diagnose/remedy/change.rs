@@ -18,6 +18,7 @@ pub(crate) struct Change {
 
 /// A change in the terms of one job. All of it can be applied mechanically.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Edits {
     pub env: IndexMap<String, String>,
     pub unset: Vec<String>,

@@ -23,6 +23,7 @@ use crate::fabric::Fabric;
 use crate::stack::build::Presence;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Remedy {
     pub target: Fabric,
     pub kind: RemedyKind,

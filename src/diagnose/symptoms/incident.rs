@@ -10,6 +10,7 @@ use super::suspects::Suspects;
 use crate::fact::Origin;
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Incident {
     pub job: Option<String>,
     /// In UTC where the log counts seconds, and otherwise as the log has it.

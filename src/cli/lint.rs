@@ -1,0 +1,137 @@
+//! `mpi-doctor lint`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::evidence::progress;
+use super::site::SiteChoice;
+use super::{Failure, Status, print, print_json};
+use crate::diagnose::Question;
+use crate::diagnose::fail_on::FailOn;
+use crate::fabric::Fabric;
+use crate::lint::baseline::Baseline;
+use crate::lint::config::Config;
+use crate::lint::selection::RulePattern;
+use crate::report::{self, count, github, gitlab, sarif};
+use crate::{act, lint};
+
+/// Judge each recipe, modulefile, job script and executable of a site, and plan its migration
+#[derive(Args)]
+pub(super) struct Lint {
+    /// Files and folders, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The network that the site is moving to [default: the config's, or else tcp]
+    #[arg(long, value_name = "FABRIC")]
+    target: Option<Fabric>,
+    #[command(flatten)]
+    site: SiteChoice,
+    /// The form of the report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Report only these rules; * matches any part of an id
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    select: Option<Vec<RulePattern>>,
+    /// Do not report these rules
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    ignore: Vec<RulePattern>,
+    /// What makes the exit status 1 [default: the config's, or else error]
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// Do not report the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept all present findings by listing them in this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "format"])]
+    write_baseline: Option<PathBuf>,
+    /// Use this file [default: the nearest mpi-doctor.toml above the paths, or above the working folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Use no mpi-doctor.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+    /// Show notes, and every file of the plan
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// SARIF 2.1.0
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// GitLab Code Quality
+    Gitlab,
+}
+
+impl Lint {
+    pub(super) fn run(self) -> Result<Status, Failure> {
+        self.judge().map_err(|failure| github::defused(&failure.to_string()).into())
+    }
+
+    fn judge(&self) -> Result<Status, Failure> {
+        for path in self.paths.iter().filter(|path| path.as_os_str() != "-") {
+            path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        }
+        let config = self.settings()?;
+        let baseline = match &self.write_baseline {
+            Some(file) if !file.exists() => Some(Baseline::empty(file)),
+            file => file.as_deref().or(config.baseline.as_deref()).map(Baseline::read).transpose()?,
+        };
+        let question = self.site.added_to(Question::default().target(config.target.unwrap_or(Fabric::Tcp)))?;
+        let progress = progress("Judging");
+        let outcome = lint::lint(&self.paths, &config, &question, &progress);
+        progress.finish_and_clear();
+        let (mut report, read) = outcome?;
+        if report.skipped.len() == read.len() && report.fails(FailOn::Warning) {
+            let reasons =
+                report.skipped.iter().map(|skipped| format!("cannot read {}: {}", skipped.path, skipped.reason));
+            return Err(reasons.take(10).collect::<Vec<_>>().join("\n").into());
+        }
+        match (baseline, &self.write_baseline) {
+            (Some(baseline), Some(file)) => return write_baseline(baseline, file, &report, &read),
+            (Some(baseline), None) => report.subtract(baseline, &read),
+            (None, _) => {}
+        }
+        match self.format {
+            Format::Text => print(&github::defused(&report::lint::render(&report, self.verbose)))?,
+            Format::Json => print_json(&report)?,
+            Format::Sarif => print_json(&sarif::render(&report.alerts(self.verbose)))?,
+            Format::Github => print(&github::render(&report.alerts(self.verbose)))?,
+            Format::Gitlab => print_json(&gitlab::render(&report.alerts(self.verbose)))?,
+        }
+        Ok(Status::failing_if(report.fails(config.fail_on.unwrap_or(FailOn::Error))))
+    }
+
+    /// The config, with the command line's options in place of its own.
+    fn settings(&self) -> Result<Config, Failure> {
+        let file = self.config.clone().or_else(|| (!self.no_config).then(|| Config::find(&self.paths)).flatten());
+        let mut config = file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        config.target = self.target.or(config.target);
+        config.fail_on = self.fail_on.or(config.fail_on);
+        config.baseline = self.baseline.clone().or(config.baseline);
+        // Whoever asks for a rule by name wants it, though the config ignores it.
+        if self.select.is_some() {
+            (config.select, config.ignore) = (self.select.clone(), Vec::new());
+        }
+        config.ignore.extend(self.ignore.iter().cloned());
+        Ok(config)
+    }
+}
+
+fn write_baseline(
+    mut baseline: Baseline,
+    file: &Path,
+    report: &lint::Lint,
+    read: &[String],
+) -> Result<Status, Failure> {
+    let accepted = baseline.record(report, read);
+    let name = report::page::inert(&file.display().to_string());
+    act::replace_file(file, &baseline.to_json()?).map_err(|error| format!("cannot write {name}: {error}"))?;
+    print(&github::defused(&format!("The baseline {name} now accepts {}.\n", count(accepted, "finding"))))?;
+    Ok(Status::Clean)
+}

@@ -1,0 +1,143 @@
+//! Reads each file of a site's tree on its own, in parallel. The host is never asked.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use regex::bytes::Regex;
+use typed_arena::Arena;
+
+use super::binary::{Inspector, is_installation};
+use super::includes::{Given, Neighbours};
+use super::source_trees::is_source;
+use crate::fact::{Claim, Fact, Linkage};
+use crate::input::{self, Document, Entry, Input};
+use crate::knowledge::lint;
+use crate::scan;
+
+/// A login node is shared.
+const MOST_THREADS: usize = 8;
+/// As the main thread has, for which the parsers' limits on nesting are set.
+const STACK_BYTES: usize = 8 << 20;
+/// Holds nearly every recipe whole. Of a longer file, it is enough to tell text from data.
+const HEAD_BYTES: usize = 64 << 10;
+
+pub(crate) enum Content {
+    /// A recipe, script, modulefile or build configuration.
+    Source(Document, Vec<Fact>),
+    /// An executable, a library or an installation that has to do with an MPI.
+    Binary(Vec<Fact>),
+    /// Logs, prose, archives, data, serial programs, and whatever names no MPI or network.
+    Other,
+    Unreadable(String),
+    /// There is nothing to read, as with a broken link, or nothing yet, as with a template.
+    Void(String),
+}
+
+/// What `judge` makes of each file, given its name, in the order of the walk.
+pub(crate) fn each_file<T: Send>(
+    paths: &[PathBuf],
+    is_excluded: impl Fn(&Path) -> bool,
+    progress: &ProgressBar,
+    judge: impl Fn(String, Content) -> T + Sync,
+) -> io::Result<Vec<T>> {
+    // A hook gives every changed file by name, so exclusion holds for those too.
+    let paths: Vec<PathBuf> = paths.iter().filter(|path| !is_excluded(path)).cloned().collect();
+    let mut entries = input::walk_past(&paths, is_installation, |path| is_excluded(path) || is_source(path));
+    if paths.len() > 1 {
+        let mut seen = HashSet::new();
+        entries.retain(|entry| seen.insert(entry.name()));
+    }
+    let files = entries.iter().filter_map(|entry| if let Entry::File(path) = entry { Some(&**path) } else { None });
+    let given = Given::of_many_jobs(files);
+    progress.set_length(entries.len() as u64);
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    let reader =
+        || Reader { given: &given, signs: lint::signs(), inspector: Inspector::new(&|_| None), head: Vec::new() };
+    let one = |reader: &mut Reader, entry: &Entry| {
+        let name = entry.name();
+        let content = reader.read(entry, &name).unwrap_or_else(|error| Content::Unreadable(error.to_string()));
+        progress.inc(1);
+        judge(name, content)
+    };
+    let all = || entries.par_iter().with_min_len(16).map_init(reader, one).collect();
+    Ok(pool.map_err(io::Error::other)?.install(all))
+}
+
+/// A text file that another one includes.
+pub(crate) fn included(name: &str) -> Option<Document> {
+    super::binary::layout::document(Path::new(name))
+}
+
+struct Reader<'g> {
+    given: &'g Given,
+    signs: Regex,
+    inspector: Inspector<'static>,
+    head: Vec<u8>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, entry: &Entry, name: &str) -> io::Result<Content> {
+        let path = match entry {
+            Entry::File(path) => path,
+            Entry::Unreadable { path, reason }
+                if !path.is_file() && !path.is_dir() && path.symlink_metadata().is_ok() =>
+            {
+                return Ok(Content::Void(reason.clone()));
+            }
+            _ => return self.content(entry.open()?),
+        };
+        let mut file = File::open(path)?;
+        self.head.clear();
+        self.head.reserve(HEAD_BYTES);
+        let is_whole = file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut self.head)? < HEAD_BYTES;
+        // Programs, UTF-16 text and the like have NUL bytes near their start, and their words do not show.
+        let is_plain = !self.head.iter().take(64).any(|&byte| byte == 0) && !self.head.starts_with(b"!<arch>");
+        if is_whole && is_plain && !self.signs.is_match(&self.head) {
+            return Ok(Content::Other);
+        }
+        let head = std::mem::take(&mut self.head);
+        let rest = file.take(if is_whole { 0 } else { u64::MAX });
+        let content = match input::read(name, Some(path), Box::new(head.as_slice().chain(rest)))? {
+            Input::Text(document) if !is_whole && !self.signs.is_match(document.text().as_bytes()) => {
+                Ok(Content::Other)
+            }
+            input => self.content(input),
+        };
+        self.head = head;
+        content
+    }
+
+    fn content(&mut self, input: Input) -> io::Result<Content> {
+        Ok(match input {
+            Input::Text(document) => {
+                let arena = Arena::new();
+                let facts = scan::source(&document, &Neighbours::new(self.given, &arena));
+                match facts {
+                    Some(Ok(facts)) => Content::Source(document, facts),
+                    Some(Err(_)) if document.text().contains("{% ") => Content::Void("a Jinja template".to_owned()),
+                    Some(Err(refusal)) => Content::Unreadable(refusal.to_string()),
+                    None => Content::Other,
+                }
+            }
+            Input::Binary(path) if is_alias(&path) => Content::Other,
+            Input::Binary(path) => {
+                let facts = self.inspector.inspect(&path)?;
+                let is_serial = |fact: &Fact| matches!(&fact.claim, Claim::Program(it) if it.mpi == Linkage::Absent);
+                if facts.first().is_none_or(is_serial) { Content::Other } else { Content::Binary(facts) }
+            }
+            Input::Long(..) | Input::Packed(_) | Input::Data => Content::Other,
+        })
+    }
+}
+
+/// `libnetcdf.so` beside the `libnetcdf.so.19` that it points to.
+fn is_alias(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let target = path.read_link().ok().filter(|_| name.contains(".so"));
+    target.is_some_and(|target| target.to_string_lossy().starts_with(&*name))
+}

@@ -1,0 +1,36 @@
+//! `knowledge/lint.toml`: what `lint` looks at, and how much it makes of it.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use super::{LazyRegex, embedded, recipes};
+
+#[derive(Deserialize)]
+struct Lint {
+    signs: Vec<String>,
+    need_the_job: Vec<String>,
+    probes_hardware: LazyRegex,
+}
+
+static LINT: LazyLock<Lint> = LazyLock::new(|| embedded!("lint.toml"));
+
+/// Finds the words that make a file worth parsing. Each thread takes a copy, so that they share no lock.
+pub(crate) fn signs() -> Regex {
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let toolchains: Vec<&str> = recipes::all().toolchain_names().map(String::as_str).collect();
+        let signs = format!(r#"{}|['"](?:{})['"]"#, LINT.signs.join("|"), toolchains.join("|"));
+        let any = RegexBuilder::new(&signs).unicode(false).case_insensitive(true).build();
+        any.unwrap_or_else(|error| panic!("knowledge/lint.toml: {error}"))
+    });
+    SIGNS.clone()
+}
+
+pub(crate) fn needs_the_job(rule: &str) -> bool {
+    LINT.need_the_job.iter().any(|id| id == rule)
+}
+
+pub(crate) fn probes_hardware(condition: &str) -> bool {
+    LINT.probes_hardware.is_match(condition)
+}

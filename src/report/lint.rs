@@ -1,0 +1,67 @@
+//! The report of `lint` for a terminal: each place to change, then the plan.
+
+use anstyle::Style;
+
+use super::page::Page;
+use super::{count, plan, snippet};
+use crate::diagnose::finding::{Finding, Severity};
+use crate::lint::alert::Alert;
+use crate::lint::{Lint, Suppressor};
+
+const BOLD: Style = Style::new().bold();
+
+pub(crate) fn render(lint: &Lint, verbose: bool) -> String {
+    let mut page = Page::default();
+    let all = lint.alerts(true);
+    let shown: Vec<&Alert> = all.iter().filter(|alert| verbose || alert.finding.severity != Severity::Note).collect();
+    for (index, alert) in shown.iter().enumerate() {
+        page.gap();
+        finding(&mut page, alert);
+        // One change often mends several findings, and is given after the last of them.
+        let is_same_change =
+            |later: &&Alert| later.remedy().zip(alert.remedy()).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        let mut later = shown[index + 1..].iter().take_while(|later| later.path == alert.path);
+        if let Some(remedy) = alert.remedy().filter(|_| !later.any(is_same_change)) {
+            page.item("  To mend it: ", &remedy.summary);
+            remedy.lines.iter().chain(&remedy.commands).for_each(|line| page.line(&format!("       {line}")));
+        }
+    }
+    page.gap();
+    page.paragraph(&summary(lint, &all, verbose), BOLD);
+    // A hook that is given one sound file should print one line.
+    if !lint.plan.groups.is_empty() || lint.counts.judged > 1 {
+        plan::draw(&mut page, lint, verbose);
+    }
+    page.into_text()
+}
+
+fn finding(page: &mut Page, alert: &Alert) {
+    let is_quotable = |origin: &&crate::fact::Origin| !origin.text.is_empty();
+    let evidence: Vec<_> = alert.finding.evidence.iter().filter(is_quotable).cloned().collect();
+    let shows_its_file = evidence.iter().any(|origin| origin.path == alert.path);
+    page.rendered(&snippet::render(&Finding { evidence, ..alert.finding.clone() }));
+    if !shows_its_file {
+        page.line(&format!(" --> {}{}", alert.path, alert.line.map(|line| format!(":{line}")).unwrap_or_default()));
+    }
+    alert.circumstances().iter().for_each(|sentence| page.item("  ", sentence));
+}
+
+fn summary(lint: &Lint, alerts: &[Alert], verbose: bool) -> String {
+    let of = |severity| alerts.iter().filter(|alert| alert.finding.severity == severity).count();
+    let by = |by| lint.suppressed.iter().filter(|suppressed| suppressed.by == by).count();
+    let counts = &lint.counts;
+    let all = count(counts.judged + counts.unrelated + counts.skipped, "file");
+    let lead = match (counts.judged, count(of(Severity::Error), "error"), count(of(Severity::Warning), "warning")) {
+        (0, ..) => format!("Found no recipe, script or program that names an MPI or a network, in {all}."),
+        (judged, errors, warnings) => format!("Judged {judged} of {all} for {}: {errors}, {warnings}.", lint.target),
+    };
+    let more = [
+        (by(Suppressor::Waiver), "Waived: {}.", "finding"),
+        (by(Suppressor::Baseline), "In the baseline: {}.", "finding"),
+        (counts.mended, "Mended since the baseline: {}; --write-baseline takes them out.", "finding"),
+        (if verbose { 0 } else { of(Severity::Note) }, "--verbose shows {}.", "note"),
+    ];
+    let more = more.into_iter().filter(|(number, ..)| *number > 0);
+    let more = more.map(|(number, sentence, noun)| sentence.replace("{}", &count(number, noun)));
+    [lead].into_iter().chain(more).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,62 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeSet;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::word;
+use crate::knowledge::rules;
+use crate::lint::alert::Alert;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub(crate) fn render(alerts: &[Alert]) -> Value {
+    let ids: BTreeSet<&str> = alerts.iter().map(|alert| alert.finding.rule.as_str()).collect();
+    let used = rules::all().iter().filter(|rule| ids.contains(rule.id.as_str()));
+    let rules = used.map(|rule| {
+        json!({
+            "id": rule.id,
+            "shortDescription": { "text": rule.id.replace('-', " ") },
+            "fullDescription": { "text": rule.explanation },
+            "help": { "text": format!("{} Source: {}.", rule.explanation, rule.source) },
+        })
+    });
+    let driver =
+        json!({ "name": "mpi-doctor", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules) });
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{ "tool": { "driver": driver }, "results": Value::from_iter(alerts.iter().map(result)) }],
+    })
+}
+
+fn result(alert: &Alert) -> Value {
+    let cited = alert.finding.evidence.iter().map(|origin| (origin.path.as_str(), origin.line()));
+    let mut related: BTreeSet<_> = cited.chain(alert.also.iter().map(|path| (*path, None))).collect();
+    related.remove(&(alert.path, alert.line));
+    json!({
+        "ruleId": alert.finding.rule,
+        "level": word(alert.finding.severity),
+        "message": { "text": plain(&alert.sentences().join("\n")) },
+        "locations": [location((alert.path, alert.line))],
+        "relatedLocations": Value::from_iter(related.into_iter().map(location)),
+        "partialFingerprints": { "mpiDoctor/v1": alert.fingerprint },
+    })
+}
+
+/// In a message, `[text](target)` is a link and `{0}` a placeholder.
+fn plain(text: &str) -> String {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    if text.contains("](") { text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]") } else { text }
+}
+
+fn location((path, line): (&str, Option<usize>)) -> Value {
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let mut place = json!({ "artifactLocation": { "uri": format!("{scheme}{}", utf8_percent_encode(path, ESCAPED)) } });
+    if let Some(line) = line {
+        place["region"] = json!({ "startLine": line });
+    }
+    json!({ "physicalLocation": place })
+}
