@@ -76,7 +76,10 @@ impl<'a> Interpreter<'a, '_> {
         self.state.context.push(Fact::new(Claim::Mention(mention), file.at.origin()));
         match self.includes.sourced(at.document, &file.text) {
             Some(document) if self.inherited_from.iter().any(|read| std::ptr::eq(*read, document)) => Ok(()),
-            Some(document) => self.call(&super::parse(document.whole())?),
+            Some(document) => {
+                let statements = self.parsed.of(document)?;
+                self.call(&statements)
+            }
             None => {
                 let unread = Claim::Unread(Unread::SourcedFile(file.text.clone()));
                 self.state.context.push(Fact::new(unread, file.at.origin()));

@@ -7,6 +7,7 @@ use wildmatch::WildMatch;
 
 use super::Includes;
 use super::modules::Module;
+use super::parsed::Parsed;
 use super::syntax::{Arm, Assignment, Part, RawWord, Statement, Test};
 use super::variables::{Certainty, Field, Text, Variables};
 use crate::fact::{Fact, Scheduler, Syntax};
@@ -43,6 +44,7 @@ pub(crate) struct Interpreter<'a, 'r> {
     pub(super) facts: Vec<Fact>,
     /// Start-up files, whose variables are facts of their own.
     pub(super) inherited_from: Vec<&'a Document>,
+    pub(super) parsed: Rc<Parsed<'a>>,
     pub(super) stopped: bool,
     functions: BTreeMap<&'a str, Rc<Vec<Statement<'a>>>>,
     pub(super) choices: &'r mut Choices,
@@ -59,6 +61,7 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             syntax,
             facts: Vec::new(),
             inherited_from: Vec::new(),
+            parsed: Rc::default(),
             stopped: false,
             functions: BTreeMap::new(),
             choices,

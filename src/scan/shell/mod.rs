@@ -5,6 +5,7 @@ mod csh;
 mod directives;
 mod interpreter;
 mod modules;
+mod parsed;
 pub(crate) mod pasted;
 mod provision;
 pub(crate) mod recognise;
@@ -12,6 +13,8 @@ pub(crate) mod sh;
 mod snapshot;
 pub(crate) mod syntax;
 mod variables;
+
+use std::rc::Rc;
 
 pub(crate) use interpreter::Interpreter;
 
@@ -45,8 +48,10 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     let preludes = startup_files.iter().map(|file| parse(file.whole())).collect::<Result<Vec<_>, _>>()?;
     let statements = parse(document.whole())?;
     let syntax = if recognise::is_csh(document.text()) { Syntax::Csh } else { Syntax::Sh };
+    let parsed = Rc::new(parsed::Parsed::default());
     let mut facts = explore(document.name(), |choices| {
         let mut interpreter = Interpreter::new(includes, choices, syntax).under(recognise::scheduler(document.text()));
+        interpreter.parsed = Rc::clone(&parsed);
         preludes.iter().try_for_each(|prelude| interpreter.call(prelude))?;
         interpreter.inherited_from.clone_from(&startup_files);
         interpreter.run(&statements)?;
