@@ -10,6 +10,6 @@ pub(super) fn is_source(path: &Path) -> bool {
     let is_in = |tree: &&models::SourceTree| {
         path.parent().is_some_and(|parent| tree.marks.iter().all(|mark| parent.join(mark).exists()))
     };
-    models::is_source_file(name)
+    (models::is_source_file(name) && !path.is_dir())
         || models::source_trees().iter().filter(|tree| tree.source.matches(name)).any(|tree| is_in(&tree))
 }

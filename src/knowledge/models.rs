@@ -36,7 +36,7 @@ pub(crate) struct SourceTree {
 static MODELS: LazyLock<Models> = LazyLock::new(|| embedded!("models.toml"));
 
 pub(crate) fn is_source_file(name: &str) -> bool {
-    MODELS.source_files.matches(name)
+    name.rfind('.').is_some_and(|dot| MODELS.source_files.matches(&name[dot..]))
 }
 
 pub(crate) fn source_trees() -> &'static [SourceTree] {

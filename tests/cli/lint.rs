@@ -216,7 +216,7 @@ fn recipes_with_one_toolchain_each_cite_their_own_line() {
     let job = Job::new(&[
         ("a.eb", &recipe("foss")),
         ("b.eb", &format!("\n{}", recipe("foss"))),
-        ("c.eb", &recipe("intel")),
+        ("llama.cpp/c.eb", &recipe("intel")),
         ("d.eb", &recipe("GCCcore")),
     ]);
     let report = report(&job, &[]);
@@ -224,8 +224,11 @@ fn recipes_with_one_toolchain_each_cite_their_own_line() {
         let mpi = &subject["mpi"];
         json!([subject["name"], mpi["family"], mpi["evidence"][0]["path"], mpi["evidence"][0]["line"]])
     };
-    let expected =
-        json!([["a.eb", "openmpi", "a.eb", 3], ["b.eb", "openmpi", "b.eb", 4], ["c.eb", "intel-mpi", "c.eb", 3]]);
+    let expected = json!([
+        ["a.eb", "openmpi", "a.eb", 3],
+        ["b.eb", "openmpi", "b.eb", 4],
+        ["llama.cpp/c.eb", "intel-mpi", "llama.cpp/c.eb", 3]
+    ]);
     assert_eq!(Value::from_iter(report["subjects"].as_array().unwrap().iter().map(cited)), expected);
 }
 
