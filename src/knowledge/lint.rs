@@ -12,6 +12,8 @@ struct Lint {
     signs: Vec<String>,
     need_the_job: Vec<String>,
     probes_hardware: LazyRegex,
+    shared_memory_list: LazyRegex,
+    asks_for_one_node: LazyRegex,
 }
 
 static LINT: LazyLock<Lint> = LazyLock::new(|| embedded!("lint.toml"));
@@ -33,4 +35,12 @@ pub(crate) fn needs_the_job(rule: &str) -> bool {
 
 pub(crate) fn probes_hardware(condition: &str) -> bool {
     LINT.probes_hardware.is_match(condition)
+}
+
+pub(crate) fn is_shared_memory_list(setting: &str) -> bool {
+    LINT.shared_memory_list.is_match(setting)
+}
+
+pub(crate) fn asks_for_one_node(script: &str) -> bool {
+    LINT.asks_for_one_node.is_match(script)
 }

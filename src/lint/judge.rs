@@ -55,6 +55,8 @@ impl<'q> Judge<'q> {
     }
 
     pub(super) fn file(&self, name: String, content: Content) -> (String, Outcome, Vec<Waiver>) {
+        let is_local =
+            matches!(&content, Content::Source(document, facts) if stays_on_one_node(document.text(), facts));
         let (facts, waivers) = match content {
             Content::Source(document, facts) => (facts, waivers::read(&document)),
             Content::Binary(facts) => (facts, Vec::new()),
@@ -63,7 +65,7 @@ impl<'q> Judge<'q> {
             Content::Void(reason) => return (name, Outcome::Unreadable(reason, Severity::Note), Vec::new()),
         };
         let mut subjects =
-            self.remembered(&facts).map_or_else(|| self.subjects(&name, &facts), |subject| vec![subject]);
+            self.remembered(&facts).map_or_else(|| self.subjects(&name, &facts, is_local), |subject| vec![subject]);
         if subjects.is_empty() {
             return (name, Outcome::Unrelated, waivers);
         }
@@ -73,13 +75,17 @@ impl<'q> Judge<'q> {
         (name.clone(), Outcome::Judged(File { name, kind, subjects, facts }), waivers)
     }
 
-    fn subjects(&self, name: &str, facts: &[Fact]) -> Vec<Subject> {
+    fn subjects(&self, name: &str, facts: &[Fact], is_local: bool) -> Vec<Subject> {
         let mut all = each_alternative(facts, self.question);
         let has_sound_branch = all.iter().any(|subject| !subject.needs_action());
         for subject in &mut all {
             let ceiling = if has_sound_branch { ceiling(subject, facts) } else { Severity::Error };
             for finding in &mut subject.findings {
-                let own = if lint::needs_the_job(&finding.rule) { Severity::Note } else { finding.severity };
+                let is_meant = is_local
+                    && !finding.evidence.is_empty()
+                    && lint::is_shared_memory_list(&super::matched_text(finding));
+                let own =
+                    if is_meant || lint::needs_the_job(&finding.rule) { Severity::Note } else { finding.severity };
                 finding.severity = own.max(ceiling);
             }
             self.trim(name, subject);
@@ -145,6 +151,12 @@ fn ceiling(subject: &Subject, facts: &[Fact]) -> Severity {
         true if !subject.is_default => Severity::Warning,
         _ => Severity::Error,
     }
+}
+
+/// A build script, or a job for one node.
+fn stays_on_one_node(text: &str, facts: &[Fact]) -> bool {
+    let launches = || facts.iter().any(|fact| matches!(fact.claim, Claim::Launch(_)));
+    text.starts_with("#!") && (!launches() || lint::asks_for_one_node(text))
 }
 
 /// Most scripts give facts of some kind, if only that they load a module.

@@ -248,3 +248,15 @@ fn a_pin_in_a_modulefile_is_edited_there() {
     let expected = ["edit-module modules/intel-mpi/2021.9.lua", "retest job.sh"];
     assert_eq!(steps(&report(&job, &[])), expected.map(|step| format!("Intel MPI 2021.9: {step}")));
 }
+
+#[test]
+fn shared_memory_alone_is_no_pin_on_one_node() {
+    let local = PINNED.replace("openib", "vader");
+    let job = Job::new(&[
+        ("build.sh", "#!/bin/bash\nexport OMPI_MCA_btl=vader,self\nmake check\n"),
+        ("one.sh", &local.replace("module", "#SBATCH --nodes=1\nmodule")),
+        ("ten.sh", &local.replace("module", "#SBATCH --nodes=10\nmodule")),
+    ]);
+    let expected = ["build.sh:2 note", "one.sh:4 note", "ten.sh:4 error"];
+    assert_eq!(findings(&report(&job, &[])), expected.map(|start| format!("{start} {RULE}")));
+}
