@@ -12,11 +12,13 @@ use serde::{Deserialize, Serialize};
 pub enum Fabric {
     /// TCP over plain Ethernet
     #[value(alias = "ethernet")]
+    #[serde(alias = "ethernet")]
     Tcp,
     /// RDMA over Converged Ethernet
     Roce,
     /// InfiniBand
     #[value(alias = "infiniband")]
+    #[serde(alias = "infiniband")]
     Ib,
     /// Omni-Path
     Opa,
