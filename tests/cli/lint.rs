@@ -149,7 +149,7 @@ fn the_plan_goes_by_mpi_and_edits_each_line_once() {
     ]);
     let report = report(&job, &[]);
     let expected = [
-        "MVAPICH2 2.3.7: rebuild-mpi build.sh",
+        "MVAPICH 2.3.7: rebuild-mpi build.sh",
         "Intel MPI 2021.9: edit-module env.sh",
         "Intel MPI 2021.9: retest one.sh two.sh",
         "Open MPI 4.1.6: edit-script pinned.sh",
