@@ -59,6 +59,14 @@ fn each_broken_rule_is_a_finding_and_one_remedy_mends_the_launch() {
 }
 
 #[test]
+fn another_target_still_shows_broken_rules_unless_the_job_has_left_the_fabric() {
+    let subject = at("cosma7", CARELESS, &["--target", "tcp"]);
+    assert!(site_rules(&subject).contains(&"site-module-missing") && subject["remedies"] == json!([]));
+    let on_tcp = CARELESS.replace("mpirun", "mpirun --mca pml ob1 --mca btl tcp,self");
+    assert!(!site_rules(&at("cosma7", &on_tcp, &["--target", "tcp"])).contains(&"site-module-missing"));
+}
+
+#[test]
 fn intel_mpi_gets_genv() {
     let script =
         "#!/bin/bash\n#SBATCH --partition=cosma7-rp\nmodule load intel_mpi/2021.5 rockport-settings\nmpirun ./um.exe\n";

@@ -27,7 +27,9 @@ pub(super) fn adapt(case: &Case, remedies: &mut Vec<Remedy>) {
     }
 
     let edits = edits(case, &breaches);
-    if phrase::lines(&edits).is_empty() {
+    // What the site asks for its own fabric could undo a move to another.
+    let is_leaving = case.targets.first() != partition.fabric && breaches.elsewhere.is_none();
+    if is_leaving || phrase::lines(&edits).is_empty() {
         return;
     }
     let mut summary = format!("Launch as {place} asks.");

@@ -3,6 +3,7 @@
 use super::Placement;
 use crate::diagnose::case::Case;
 use crate::diagnose::finding::Severity;
+use crate::diagnose::verdict::Verdict;
 use crate::fact::{Launch, Origin, Role, claims};
 use crate::knowledge::launchers;
 use crate::site::{Argument, Name, Partition, SiteMpi, SiteSetting};
@@ -29,8 +30,13 @@ impl<'s> Breaches<'s> {
             placement.requested.as_ref().filter(|(names, _)| names.split(',').all(|it| *it != *partition.name));
         let (modules, arguments, settings, suggested) = Default::default();
         let mut breaches = Self { partition, elsewhere, modules, arguments, settings, suggested };
-        // The rules are about the partition's own fabric, and only a launch line shows that one is broken.
-        let Some((launch, _)) = case.stack.launch.filter(|_| case.targets.first() == partition.fabric) else {
+        // The rules are for jobs on the partition's own fabric, and only a launch line shows that one is broken.
+        let keeps_off = case
+            .assessments
+            .get(&partition.fabric)
+            .is_some_and(|it| !matches!(it.verdict, Verdict::Ready | Verdict::Unknown));
+        let is_bound = case.targets.first() == partition.fabric || !keeps_off;
+        let Some((launch, _)) = case.stack.launch.filter(|_| is_bound) else {
             return Some(breaches);
         };
         breaches.modules = partition.modules.iter().filter(|module| !is_loaded(case, module)).collect();
