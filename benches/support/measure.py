@@ -31,7 +31,9 @@ def doctor(*arguments: str | Path) -> Command:
 
 def diagnosis(command: Command) -> Any:
     """The first subject of the report, by which a benchmark shows that the work was done."""
-    report = subprocess.run([*command, "--format", "json"], stdout=subprocess.PIPE, check=False).stdout
+    report = subprocess.run(
+        [*command, "--format", "json"], stdout=subprocess.PIPE, check=False
+    ).stdout
     return json.loads(report)["subjects"][0]
 
 
@@ -40,7 +42,11 @@ def side_by_side(commands: Sequence[Command], rounds: int) -> list[Cost]:
     memory = [peak_mebibytes(command) for command in commands]
     turns = [[timed(command) for command in commands] for _ in range(rounds)]
     return [
-        Cost(statistics.median(wall for wall, _ in times), statistics.median(cpu for _, cpu in times), mebibytes)
+        Cost(
+            statistics.median(wall for wall, _ in times),
+            statistics.median(cpu for _, cpu in times),
+            mebibytes,
+        )
         for times, mebibytes in zip(zip(*turns), memory)
     ]
 
@@ -73,7 +79,10 @@ class Targets:
 
     def hold(self, what: str, figure: float, most: float) -> None:
         self.missed |= figure > most
-        print(f"  {what}: {figure:.2f} (at most {most:g}){'  MISSED' if figure > most else ''}", flush=True)
+        print(
+            f"  {what}: {figure:.2f} (at most {most:g}){'  MISSED' if figure > most else ''}",
+            flush=True,
+        )
 
     def finish(self) -> None:
         sys.exit(int(self.missed))

@@ -50,7 +50,11 @@ def steps(size: int) -> str:
     lines, length, now = [], 0, datetime(2019, 7, 2, tzinfo=UTC)
     while length < size:
         now += timedelta(seconds=18)
-        stamp, domain, spent = f"{now:%Y-%m-%d_%H:%M:%S}", chance.randint(1, 3), chance.uniform(0, 9)
+        stamp, domain, spent = (
+            f"{now:%Y-%m-%d_%H:%M:%S}",
+            chance.randint(1, 3),
+            chance.uniform(0, 9),
+        )
         forms = [
             f"Timing for main: time {stamp} on domain   {domain}:    {spent:.5f} elapsed seconds\n",
             f"Timing for Writing wrfout_d0{domain}_{stamp} for domain        {domain}:    {spent:.5f} elapsed seconds\n",
@@ -73,10 +77,20 @@ def write_log(path: Path, body: str, size: int) -> None:
 
 def search(folder: Path) -> Command:
     """ripgrep, with 100 error phrases: the ends of the catalogue's examples of root causes."""
-    examples = [example for file in sorted(CATALOGUE.glob("*.toml")) for example in root_examples(file)]
-    phrases = sorted({" ".join(example.splitlines()[0].split()[-5:]) for example in examples})
-    chosen = random.Random(1).sample([phrase for phrase in phrases if len(phrase) >= 16], 99)
-    (folder / "phrases").write_text("\n".join([*chosen, "Transport retry count exceeded"]))
+    examples = [
+        example
+        for file in sorted(CATALOGUE.glob("*.toml"))
+        for example in root_examples(file)
+    ]
+    phrases = sorted(
+        {" ".join(example.splitlines()[0].split()[-5:]) for example in examples}
+    )
+    chosen = random.Random(1).sample(
+        [phrase for phrase in phrases if len(phrase) >= 16], 99
+    )
+    (folder / "phrases").write_text(
+        "\n".join([*chosen, "Transport retry count exceeded"])
+    )
     return ["rg", "-c", "-F", "-f", folder / "phrases"]
 
 
