@@ -160,5 +160,12 @@ mod tests {
             let folded = fold(hosts.iter().map(String::as_str));
             prop_assert_eq!(BTreeSet::from_iter(expand(&folded).unwrap()), hosts);
         }
+
+        #[test]
+        fn any_list_is_refused_or_gives_plain_names(list in r"([n0-9,. é$-]|\[[0-9]{0,3}[-,]?[0-9]{0,2}\]?|\]|99999999999999999999){0,8}") {
+            for host in expand(&list).unwrap_or_default() {
+                prop_assert!(!host.starts_with('-') && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)), "{host}");
+            }
+        }
     }
 }

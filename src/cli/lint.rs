@@ -13,6 +13,7 @@ use crate::fabric::Fabric;
 use crate::lint::baseline::Baseline;
 use crate::lint::config::Config;
 use crate::lint::selection::RulePattern;
+use crate::report::page::without_ci_commands;
 use crate::report::{self, count, github, gitlab, sarif};
 use crate::{act, lint};
 
@@ -70,7 +71,7 @@ enum Format {
 
 impl Lint {
     pub(super) fn run(self) -> Result<Status, Failure> {
-        self.judge().map_err(|failure| github::defused(&failure.to_string()).into())
+        self.judge().map_err(|failure| without_ci_commands(&failure.to_string()).into())
     }
 
     fn judge(&self) -> Result<Status, Failure> {
@@ -98,7 +99,7 @@ impl Lint {
             (None, _) => {}
         }
         match self.format {
-            Format::Text => print(&github::defused(&report::lint::render(&report, self.verbose)))?,
+            Format::Text => print(&without_ci_commands(&report::lint::render(&report, self.verbose)))?,
             Format::Json => print_json(&report)?,
             Format::Sarif => print_json(&sarif::render(&report.alerts(self.verbose)))?,
             Format::Github => print(&github::render(&report.alerts(self.verbose)))?,
@@ -132,6 +133,6 @@ fn write_baseline(
     let accepted = baseline.record(report, read);
     let name = report::page::inert(&file.display().to_string());
     act::replace_file(file, &baseline.to_json()?).map_err(|error| format!("cannot write {name}: {error}"))?;
-    print(&github::defused(&format!("The baseline {name} now accepts {}.\n", count(accepted, "finding"))))?;
+    print(&without_ci_commands(&format!("The baseline {name} now accepts {}.\n", count(accepted, "finding"))))?;
     Ok(Status::Clean)
 }

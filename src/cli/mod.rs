@@ -18,8 +18,7 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::report::github::defused_json;
-use crate::report::page::inert;
+use crate::report::page::{inert, inert_json, without_ci_commands};
 
 /// Says whether an MPI build is tied to InfiniBand, and how to relaunch or rebuild it for Ethernet or RoCE.
 #[derive(Parser)]
@@ -98,7 +97,7 @@ pub fn main() -> ExitCode {
 fn warn(message: &str) {
     let lines: Vec<String> = message.lines().map(inert).collect();
     // With nowhere to report to, the exit status has to do.
-    _ = writeln!(io::stderr(), "mpi-doctor: {}", lines.join("\n"));
+    _ = writeln!(io::stderr(), "mpi-doctor: {}", without_ci_commands(&lines.join("\n")));
 }
 
 fn print(text: &str) -> Result<(), Failure> {
@@ -121,5 +120,5 @@ fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    print_bytes(defused_json(&(serde_json::to_string_pretty(value)? + "\n")).as_bytes())
+    print_bytes((inert_json(&serde_json::to_string_pretty(value)?) + "\n").as_bytes())
 }

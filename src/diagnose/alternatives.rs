@@ -1,6 +1,6 @@
 //! Splits the evidence into the programs, builds, launch lines and branches that must be judged apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::subject::Subject;
 use crate::fact::{Axis, Claim, Fact, Linkage, Scope};
@@ -21,17 +21,16 @@ struct Choice<'f> {
     is_serial: bool,
 }
 
-pub(crate) fn split(facts: &[Fact]) -> Vec<Alternative<'_>> {
+pub(crate) fn split<'f>(facts: &'f [Fact]) -> Vec<Alternative<'f>> {
     if facts.is_empty() {
         return Vec::new();
     }
     let axes = axes(facts);
-    let is_given = |name: Option<&str>| {
-        name.is_some() && axes.get(&Axis::Program).into_iter().flatten().any(|choice| choice.program == name)
-    };
-    let is_launched = |name: Option<&str>| {
-        name.is_some() && axes.get(&Axis::Launch).into_iter().flatten().any(|choice| choice.program == name)
-    };
+    let programs =
+        |axis| -> HashSet<&str> { axes.get(&axis).into_iter().flatten().filter_map(|choice| choice.program).collect() };
+    let (given, launched) = (programs(Axis::Program), programs(Axis::Launch));
+    let is_given = |name: Option<&str>| name.is_some_and(|name| given.contains(name));
+    let is_launched = |name: Option<&str>| name.is_some_and(|name| launched.contains(name));
     let mut combinations: Vec<Vec<&Choice>> = vec![Vec::new()];
     for (axis, choices) in &axes {
         let choices = if combinations.len() > MOST_COMBINATIONS { &choices[..1] } else { choices };
@@ -50,27 +49,28 @@ pub(crate) fn split(facts: &[Fact]) -> Vec<Alternative<'_>> {
         combinations = extended.collect();
     }
     // A launch line whose program was not given is still judged.
-    let is_judged = |choice: &&Choice| combinations.iter().flatten().any(|chosen| chosen.scope == choice.scope);
-    let left: Vec<&Choice> =
-        axes.get(&Axis::Launch).into_iter().flatten().filter(|choice| !is_judged(choice)).collect();
-    combinations.extend(left.into_iter().map(|choice| vec![choice]));
+    let judged: HashSet<&Scope> = combinations.iter().flatten().map(|chosen| chosen.scope).collect();
+    let left = axes.get(&Axis::Launch).into_iter().flatten().filter(|choice| !judged.contains(choice.scope));
+    combinations.extend(left.map(|choice| vec![choice]));
 
-    let alternative = |chosen: Vec<&Choice<'_>>| {
-        let holds =
-            |fact: &&Fact| fact.scope.as_ref().is_none_or(|scope| chosen.iter().any(|choice| choice.scope == scope));
-        let facts: Vec<&Fact> = facts.iter().filter(holds).collect();
-        let scope_of =
-            |choice: &&Choice| facts.iter().find_map(|fact| fact.scope.as_ref().filter(|scope| *scope == choice.scope));
-        Alternative { scopes: chosen.iter().filter_map(scope_of).collect(), facts }
+    let mut places: HashMap<Option<&Scope>, Vec<usize>> = HashMap::new();
+    facts.iter().enumerate().for_each(|(place, fact)| places.entry(fact.scope.as_ref()).or_default().push(place));
+    let alternative = |chosen: &Vec<&Choice<'f>>| {
+        let scopes: Vec<&Scope> = chosen.iter().map(|choice| choice.scope).collect();
+        let holding = scopes.iter().copied().map(Some).chain([None]);
+        let mut own: Vec<usize> = holding.filter_map(|scope| places.get(&scope)).flatten().copied().collect();
+        own.sort();
+        Alternative { scopes, facts: own.into_iter().map(|place| &facts[place]).collect() }
     };
-    combinations.into_iter().map(alternative).collect()
+    combinations.iter().map(alternative).collect()
 }
 
 fn axes(facts: &[Fact]) -> BTreeMap<&Axis, Vec<Choice<'_>>> {
     let mut axes: BTreeMap<&Axis, Vec<Choice>> = BTreeMap::new();
+    let mut places = HashMap::new();
     for (fact, scope) in facts.iter().filter_map(|fact| Some((fact, fact.scope.as_ref()?))) {
         let choices = axes.entry(&scope.axis).or_default();
-        let at = choices.iter().rposition(|choice| choice.scope == scope).unwrap_or_else(|| {
+        let at = *places.entry(scope).or_insert_with(|| {
             choices.push(Choice { scope, program: None, is_serial: false });
             choices.len() - 1
         });
@@ -96,13 +96,14 @@ fn axes(facts: &[Fact]) -> BTreeMap<&Axis, Vec<Choice<'_>>> {
 /// Folds subjects with the same answer into one. The default branch comes first, then the worst.
 pub(crate) fn merged(mut subjects: Vec<Subject>) -> Vec<Subject> {
     subjects.sort_by_key(|subject| (!subject.is_default, std::cmp::Reverse(subject.gravity())));
-    let mut distinct: Vec<Subject> = Vec::new();
+    let mut groups: Vec<(Subject, Vec<Subject>)> = Vec::new();
     for subject in subjects {
-        match distinct.iter_mut().find(|earlier| earlier.has_same_answer(&subject)) {
-            Some(earlier) => earlier.absorb(subject),
-            None => distinct.push(subject),
+        match groups.iter_mut().find(|(first, _)| first.has_same_answer(&subject)) {
+            Some((_, others)) => others.push(subject),
+            None => groups.push((subject, Vec::new())),
         }
     }
+    let mut distinct: Vec<Subject> = groups.into_iter().map(|(first, others)| first.absorbing(others)).collect();
     if let [only] = &mut distinct[..] {
         only.branch = None;
     }

@@ -1,6 +1,6 @@
 //! The parts that a diagnosis is made of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,13 @@ impl Finding {
     /// One rule at one place is one finding, whichever fabric or launch line led to it.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
         self.rule == other.rule && self.evidence == other.evidence
+    }
+
+    /// Without those that repeat an earlier one.
+    pub(crate) fn distinct(mut findings: Vec<Self>) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        findings.retain(|finding| seen.insert((finding.rule.clone(), finding.evidence.clone())));
+        findings
     }
 }
 

@@ -37,12 +37,9 @@ pub(super) fn of(case: &Case) -> Vec<Finding> {
         all.extend(super::build_host::dependence(case).map(|obstacle| finding(&obstacle, Severity::Note)));
     }
     all.extend(site::rules::obstacles(case).iter().map(|(obstacle, severity)| finding(obstacle, *severity)));
+    all.extend(super::flaws::find(case.facts).iter().map(|flaw| finding(flaw, Severity::Warning)));
     all.sort_by_key(|finding| finding.severity);
-    let mut distinct: Vec<Finding> = Vec::new();
-    for finding in all {
-        distinct.extend((!distinct.iter().any(|earlier| earlier.repeats(&finding))).then_some(finding));
-    }
-    distinct
+    Finding::distinct(all)
 }
 
 pub(crate) fn finding(obstacle: &Obstacle, severity: Severity) -> Finding {

@@ -9,6 +9,7 @@ pub(crate) mod fail_on;
 mod faults;
 pub(crate) mod finding;
 pub(crate) mod findings;
+mod flaws;
 mod odd_nodes;
 mod open_questions;
 mod reliances;

@@ -1,6 +1,6 @@
 //! The diagnosis of one program, launch line or branch, as reports show it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
@@ -106,19 +106,21 @@ impl Subject {
     }
 
     pub(super) fn has_same_answer(&self, other: &Self) -> bool {
-        let answer = |each: &Self| (each.mpi.as_ref().map(|mpi| mpi.title.clone()), each.pinned_to_ib, each.cause);
-        answer(self) == answer(other) && self.verdicts == other.verdicts
+        let [own, theirs] =
+            [self, other].map(|each| (each.mpi.as_ref().map(|mpi| &mpi.title), each.pinned_to_ib, each.cause));
+        own == theirs && self.verdicts == other.verdicts
     }
 
-    /// Takes in what another subject with the same answer adds.
-    pub(super) fn absorb(&mut self, other: Self) {
-        for finding in other.findings {
-            self.findings.extend((!self.findings.iter().any(|own| own.repeats(&finding))).then_some(finding));
+    /// With what other subjects with the same answer add.
+    pub(super) fn absorbing(mut self, others: Vec<Self>) -> Self {
+        let mut names: HashSet<String> = self.libraries.iter().map(|library| library.name.clone()).collect();
+        for other in others {
+            self.findings.extend(other.findings);
+            self.libraries.extend(other.libraries.into_iter().filter(|library| names.insert(library.name.clone())));
         }
+        self.findings = Finding::distinct(self.findings);
         self.findings.sort_by_key(|finding| finding.severity);
-        for library in other.libraries {
-            self.libraries.extend(self.libraries.iter().all(|own| own.name != library.name).then_some(library));
-        }
+        self
     }
 }
 

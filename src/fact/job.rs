@@ -101,6 +101,17 @@ pub(crate) enum Syntax {
     Cylc,
 }
 
+/// Something in the way that a script was saved, which a shell or a scheduler will not read as it was meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Flaw {
+    WindowsLineEnds,
+    ByteOrderMark,
+    Utf16,
+    NulBytes,
+    Typographic,
+}
+
 /// Something that the job relies on and the evidence does not hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -71,6 +71,7 @@ pub(crate) enum Claim {
     /// The language of a file that sets variables and launches nothing, if it is not sh.
     Syntax(Syntax),
     Reliance(Reliance),
+    Flaw(Flaw),
 
     Port(Port),
     Gid(Gid),
@@ -83,7 +84,7 @@ pub(crate) enum Claim {
 }
 
 /// One of several alternatives that the evidence holds. Alternatives on one axis are judged apart.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Scope {
     pub axis: Axis,
     /// Tells it from the others on its axis, and names it in reports: `job.sh:12`, `wrf.exe`.
@@ -100,7 +101,7 @@ impl Scope {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Axis {
     /// Executables, installations and `ldd` listings.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The most of a line that is kept for quoting. Mail archives run whole threads into one line.
 const QUOTED_BYTES: usize = 400;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub path: String,
     /// `None` for binaries and the live host.
@@ -20,13 +20,13 @@ pub(crate) struct Origin {
 }
 
 /// Lines and columns, unlike offsets, are not moved by line endings or by odd bytes on other lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub start: Position,
     pub end: Position,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Position {
     /// From 1.
     pub line: usize,

@@ -3,7 +3,8 @@
 use std::io;
 
 use super::includes::Given;
-use super::{Reading, read_document, read_input};
+use super::rank_logs::RankLogs;
+use super::{Reading, read_document, read_input, search_log};
 use crate::input::{Document, Input, Packed};
 use crate::scan::shell::recognise::is_script;
 
@@ -17,7 +18,9 @@ pub(super) fn read(name: &str, packed: Packed) -> Vec<Reading> {
     let mut readings = Vec::new();
     let mut waiting = Vec::new();
     let mut room = WAITING_BYTES;
+    let mut rank_logs = RankLogs::default();
     let outcome = packed.unpack(name, &mut |name, input| match input {
+        input if rank_logs.is_further(name) => readings.extend(search_log(name, input, &alone)),
         Ok(Input::Text(document)) if document.text().len() <= room && may_be_included(&document) => {
             room -= document.text().len();
             waiting.push(document);

@@ -1,8 +1,14 @@
 //! What was read about one job.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::fact::Fact;
+use crate::fact::{Claim, Fact};
+
+/// In one file. Each alternative is judged on its own, against all of its settings.
+const MOST_ALTERNATIVES: usize = 5000;
+const MOST_SETTINGS: usize = 5000;
 
 /// Everything that was read, as facts.
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,7 +64,7 @@ impl Evidence {
     }
 
     pub(crate) fn add(&mut self, path: String, facts: Result<Vec<Fact>, String>) {
-        match facts {
+        match facts.and_then(within_limits) {
             Ok(facts) if facts.is_empty() => self.inputs.unrecognised.push(path),
             Ok(facts) => {
                 self.facts.extend(facts);
@@ -66,5 +72,21 @@ impl Evidence {
             }
             Err(reason) => self.inputs.skipped.push(Skipped { path, reason }),
         }
+    }
+}
+
+fn within_limits(facts: Vec<Fact>) -> Result<Vec<Fact>, String> {
+    if facts.len() <= MOST_ALTERNATIVES.min(MOST_SETTINGS) {
+        return Ok(facts);
+    }
+    let alternatives: HashSet<_> = facts.iter().filter_map(|fact| fact.scope.as_ref()).collect();
+    let settings = facts.iter().filter(|fact| matches!(fact.claim, Claim::Setting(_)));
+    let settings: HashSet<_> = settings.map(|fact| (&fact.origin.path, fact.origin.span)).collect();
+    if alternatives.len() > MOST_ALTERNATIVES {
+        Err(format!("it holds more than {MOST_ALTERNATIVES} launch lines, builds or branches; give a part of it"))
+    } else if settings.len() > MOST_SETTINGS {
+        Err(format!("it holds more than {MOST_SETTINGS} MPI settings; give a part of it"))
+    } else {
+        Ok(facts)
     }
 }

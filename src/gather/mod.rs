@@ -9,6 +9,8 @@ mod host;
 mod includes;
 mod module_trees;
 mod modules;
+mod parallel;
+mod rank_logs;
 pub(crate) mod site;
 mod source_trees;
 pub(crate) mod survey;
@@ -22,9 +24,10 @@ pub use evidence::Evidence;
 pub(crate) use evidence::{Inputs, Skipped};
 use includes::{Given, Neighbours};
 use indicatif::ProgressBar;
+use rank_logs::RankLogs;
 use typed_arena::Arena;
 
-use crate::fact::Fact;
+use crate::fact::{Claim, Fact};
 use crate::input::{self, Document, Entry, Input};
 use crate::scan;
 
@@ -57,10 +60,20 @@ pub(crate) fn gather_drafts(paths: &[PathBuf], host: Host, drafts: Vec<Document>
 
 fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &ProgressBar) -> Evidence {
     let entries = input::walk_past(paths, binary::is_installation, source_trees::is_source);
-    let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || entries.iter().any(is_program)));
-    let given = Given::new(entries.iter().filter_map(Entry::file), reads_host).holding(drafts);
+    let tasks = tasks(&entries);
+    let in_full = || tasks.iter().filter_map(Task::in_full);
+    let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || in_full().any(is_program)));
+    let given = Given::new(in_full().filter_map(Entry::file), reads_host).holding(drafts);
     progress.set_length(entries.len() as u64);
-    let mut readings: Vec<Reading> = progress.wrap_iter(entries.iter()).flat_map(|entry| read(entry, &given)).collect();
+    let readings = parallel::map(
+        &tasks,
+        || (),
+        |(), task| {
+            progress.inc(1);
+            read(task, &given)
+        },
+    );
+    let mut readings: Vec<Reading> = readings.into_iter().flatten().collect();
 
     let is_bundle = |reading: &&Reading| matches!(reading.content, Ok(Content::Bundle(_)));
     let bundles: Vec<String> = readings.iter().filter(is_bundle).map(|reading| reading.name.clone()).collect();
@@ -77,8 +90,12 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     let mut evidence = Evidence::default();
     evidence.inputs.paths = paths.iter().map(|path| path.display().to_string()).collect();
     let (mut binaries, mut bundled) = (Vec::new(), Vec::new());
-    for Reading { name, content, .. } in readings.into_iter().filter(|reading| !included.contains(&reading.name)) {
+    for Reading { name, content, .. } in readings {
         match content {
+            Ok(Content::Facts(facts)) if included.contains(&name) => {
+                evidence.facts.extend(facts.into_iter().filter(|fact| matches!(fact.claim, Claim::Flaw(_))));
+            }
+            _ if included.contains(&name) => {}
             Ok(Content::Binary(path)) => binaries.push(path),
             Ok(Content::Facts(facts)) => evidence.add(name, Ok(facts)),
             Ok(Content::Bundle(Ok(stored))) => bundled.push((name, stored)),
@@ -95,6 +112,26 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     evidence
 }
 
+enum Task<'e> {
+    Read(&'e Entry),
+    SearchLog(&'e Path),
+}
+
+impl<'e> Task<'e> {
+    fn in_full(&self) -> Option<&'e Entry> {
+        if let Self::Read(entry) = self { Some(entry) } else { None }
+    }
+}
+
+fn tasks(entries: &[Entry]) -> Vec<Task<'_>> {
+    let mut rank_logs = RankLogs::default();
+    let task = |entry| match Entry::file(entry) {
+        Some(path) if rank_logs.is_further(&path.to_string_lossy()) => Task::SearchLog(path),
+        _ => Task::Read(entry),
+    };
+    entries.iter().map(task).collect()
+}
+
 struct Reading {
     name: String,
     content: io::Result<Content>,
@@ -109,11 +146,23 @@ enum Content {
 }
 
 /// An archive gives one reading for each of its members.
-fn read(entry: &Entry, given: &Given) -> Vec<Reading> {
-    match entry.file().and_then(|path| given.held(path)) {
-        Some(draft) => vec![read_document(draft, given)],
-        None => read_input(&entry.name(), entry.open(), given),
+fn read(task: &Task, given: &Given) -> Vec<Reading> {
+    match task {
+        Task::Read(entry) => match entry.file().and_then(|path| given.held(path)) {
+            Some(draft) => vec![read_document(draft, given)],
+            None => read_input(&entry.name(), entry.open(), given),
+        },
+        Task::SearchLog(path) => search_log(&input::name_of(path), input::open_log(path), given),
     }
+}
+
+fn search_log(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Reading> {
+    let facts = match input {
+        Ok(Input::Text(document)) => Ok(scan::log::scan(&document)),
+        Ok(Input::Long(_, text)) => scan::log::stream(name, text),
+        other => return read_input(name, other, given),
+    };
+    vec![Reading { name: name.to_owned(), content: facts.map(Content::Facts), included: Vec::new() }]
 }
 
 fn read_input(name: &str, input: io::Result<Input>, given: &Given) -> Vec<Reading> {

@@ -6,7 +6,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use rayon::prelude::*;
 use regex::bytes::Regex;
 use typed_arena::Arena;
 
@@ -18,10 +17,6 @@ use crate::input::{self, Document, Entry, Input};
 use crate::knowledge::lint;
 use crate::scan;
 
-/// A login node is shared.
-const MOST_THREADS: usize = 8;
-/// As the main thread has, for which the parsers' limits on nesting are set.
-const STACK_BYTES: usize = 8 << 20;
 /// Holds nearly every recipe whole. Of a longer file, it is enough to tell text from data.
 const HEAD_BYTES: usize = 64 << 10;
 
@@ -54,8 +49,6 @@ pub(crate) fn each_file<T: Send>(
     let files = entries.iter().filter_map(|entry| if let Entry::File(path) = entry { Some(&**path) } else { None });
     let given = Given::of_many_jobs(files);
     progress.set_length(entries.len() as u64);
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     let reader =
         || Reader { given: &given, signs: lint::signs(), inspector: Inspector::new(&|_| None), head: Vec::new() };
     let one = |reader: &mut Reader, entry: &Entry| {
@@ -64,8 +57,7 @@ pub(crate) fn each_file<T: Send>(
         progress.inc(1);
         judge(name, content)
     };
-    let all = || entries.par_iter().with_min_len(16).map_init(reader, one).collect();
-    Ok(pool.map_err(io::Error::other)?.install(all))
+    Ok(super::parallel::map(&entries, reader, one))
 }
 
 /// A text file that another one includes.

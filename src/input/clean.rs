@@ -4,8 +4,15 @@ use std::borrow::Cow;
 
 use regex::{Captures, regex};
 
+/// Whether it is printable ASCII, which needs no cleaning.
+pub(crate) fn is_plain(text: &str) -> bool {
+    // With no early exit inside a chunk, the compiler tests its bytes together.
+    let is_printable = |byte: &u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    text.as_bytes().chunks(256).all(|chunk| chunk.iter().fold(true, |all, byte| all & is_printable(byte)))
+}
+
 pub(crate) fn clean(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b'\t' | b'\n' | b' '..=b'~')) {
+    if is_plain(text) {
         return Cow::Borrowed(text);
     }
     let litter = regex!(

@@ -1,5 +1,6 @@
 //! A text input, cleaned of what editors and web pages add, with the means to cite any part of it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,18 +16,57 @@ pub(crate) struct Document {
     line_starts: Arc<[usize]>,
     /// Empty, unless it was drafted from other documents.
     sources: Sources,
+    signature: Option<Signature>,
+    as_saved: Option<Arc<str>>,
+}
+
+/// The encoding that a file's byte-order mark names.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Signature {
+    Utf8,
+    Utf16,
+}
+
+impl Signature {
+    pub(super) fn of(head: &[u8]) -> Option<Self> {
+        let (encoding, _) = encoding_rs::Encoding::for_bom(head)?;
+        Some(if encoding == encoding_rs::UTF_8 { Self::Utf8 } else { Self::Utf16 })
+    }
 }
 
 impl Document {
     /// `path` is where it stands on disk, if it does.
     pub(crate) fn new(name: &str, path: Option<&Path>, text: &str) -> Self {
-        Self::verbatim(name, path, &super::clean::clean(text))
+        let cleaned = super::clean::clean(text);
+        let as_saved = matches!(cleaned, Cow::Owned(_)).then(|| text.into());
+        Self { as_saved, ..Self::verbatim(name, path, &cleaned) }
     }
 
     fn verbatim(name: &str, path: Option<&Path>, text: &str) -> Self {
         let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
         let (name, path) = (name.to_owned(), path.map(Path::to_owned));
-        Self { name, path, line_starts: line_starts.collect(), text: text.into(), sources: Sources::default() }
+        Self {
+            name,
+            path,
+            line_starts: line_starts.collect(),
+            text: text.into(),
+            sources: Sources::default(),
+            signature: None,
+            as_saved: None,
+        }
+    }
+
+    pub(super) fn signed(self, signature: Option<Signature>) -> Self {
+        Self { signature, ..self }
+    }
+
+    pub(crate) fn signature(&self) -> Option<Signature> {
+        self.signature
+    }
+
+    /// The text before it was cleaned, if that changed it.
+    pub(crate) fn as_saved(&self) -> Option<&str> {
+        self.as_saved.as_deref()
     }
 
     pub(super) fn derived(&self, text: &str, sources: Sources) -> Self {

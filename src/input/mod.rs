@@ -3,6 +3,7 @@
 pub(crate) mod clean;
 mod document;
 mod draft;
+mod file;
 mod mail;
 mod markup;
 mod packed;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(crate) use document::{Document, Excerpt};
+pub(crate) use document::{Document, Excerpt, Signature};
 pub(crate) use draft::Draft;
 pub(crate) use packed::Packed;
 use packed::Wrapping;
@@ -23,6 +24,7 @@ pub(crate) use walk::{Entry, walk, walk_past};
 
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
+const DOCUMENT_LINES: usize = 300_000;
 
 /// In the name of a file that `fix` has set aside. In a folder, such a file is no evidence.
 pub(crate) const BACKUP_MARK: &str = ".mpi-doctor-backup";
@@ -45,7 +47,7 @@ pub(crate) enum Input<'r> {
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<Input<'static>> {
-    read(&name_of(path), Some(path), Box::new(File::open(path)?))
+    read(&name_of(path), Some(path), file::open(path)?)
 }
 
 /// One of the doctor's own files, in which nothing is markup.
@@ -53,7 +55,7 @@ pub(crate) fn settings_file(path: &Path) -> io::Result<Document> {
     let mut text = String::new();
     DecodeReaderBytesBuilder::new()
         .strip_bom(true)
-        .build(File::open(path)?)
+        .build(file::open(path)?)
         .take(SETTINGS_BYTES)
         .read_to_string(&mut text)?;
     if text.len() as u64 == SETTINGS_BYTES {
@@ -62,7 +64,12 @@ pub(crate) fn settings_file(path: &Path) -> io::Result<Document> {
     Ok(Document::new(&name_of(path), Some(path), &text))
 }
 
-fn name_of(path: &Path) -> String {
+/// As `open`, but text of any length comes as `Input::Long`, with an empty opening.
+pub(crate) fn open_log(path: &Path) -> io::Result<Input<'static>> {
+    read_holding(0, &name_of(path), Some(path), file::open(path)?)
+}
+
+pub(crate) fn name_of(path: &Path) -> String {
     path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).display().to_string()
 }
 
@@ -71,8 +78,17 @@ pub(crate) fn is_executable(path: &Path) -> bool {
     File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"
 }
 
-pub(crate) fn read<'r>(name: &str, path: Option<&Path>, mut reader: Box<dyn Read + 'r>) -> io::Result<Input<'r>> {
-    let mut head = Vec::new();
+pub(crate) fn read<'r>(name: &str, path: Option<&Path>, reader: Box<dyn Read + 'r>) -> io::Result<Input<'r>> {
+    read_holding(DOCUMENT_BYTES, name, path, reader)
+}
+
+fn read_holding<'r>(
+    most: u64,
+    name: &str,
+    path: Option<&Path>,
+    mut reader: Box<dyn Read + 'r>,
+) -> io::Result<Input<'r>> {
+    let mut head = Vec::with_capacity(512);
     reader.by_ref().take(512).read_to_end(&mut head)?;
     if head.starts_with(b"\x7fELF") || head.starts_with(b"!<arch>\n") {
         let path = path.ok_or_else(|| io::Error::other("give an executable by its path, to find its libraries"))?;
@@ -85,16 +101,18 @@ pub(crate) fn read<'r>(name: &str, path: Option<&Path>, mut reader: Box<dyn Read
     if is_data(&head) {
         return Ok(Input::Data);
     }
+    let signature = Signature::of(&head);
     let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(Cursor::new(head).chain(reader));
     let mut bytes = Vec::new();
-    decoder.by_ref().take(DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+    decoder.by_ref().take(most).read_to_end(&mut bytes)?;
     if mail::is_mime(&bytes) {
         return packed(Wrapping::Mail, Box::new(Cursor::new(bytes).chain(decoder)));
     }
-    if (bytes.len() as u64) < DOCUMENT_BYTES {
-        return Ok(Input::Text(document(name, path, &String::from_utf8_lossy(&bytes))));
+    if (bytes.len() as u64) < most && memchr::memchr_iter(b'\n', &bytes).count() <= DOCUMENT_LINES {
+        return Ok(Input::Text(document(name, path, &String::from_utf8_lossy(&bytes)).signed(signature)));
     }
-    let whole_lines = &bytes[..memchr::memrchr(b'\n', &bytes[..OPENING_BYTES]).unwrap_or(OPENING_BYTES)];
+    let opening = &bytes[..bytes.len().min(OPENING_BYTES)];
+    let whole_lines = &opening[..memchr::memrchr(b'\n', opening).unwrap_or(opening.len())];
     let start = Document::new(name, path, &String::from_utf8_lossy(whole_lines));
     Ok(Input::Long(start, Box::new(Cursor::new(bytes).chain(decoder))))
 }

@@ -10,6 +10,8 @@ use super::Input;
 pub(crate) enum Entry {
     Stdin,
     File(PathBuf),
+    /// A pipe or a device that was given by name.
+    Special(PathBuf),
     /// A folder that `is_installation` claimed, which is not descended.
     Installation(PathBuf),
     Unreadable {
@@ -23,14 +25,16 @@ impl Entry {
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Stdin => "-".to_owned(),
-            Self::File(path) | Self::Installation(path) | Self::Unreadable { path, .. } => super::name_of(path),
+            Self::File(path) | Self::Special(path) | Self::Installation(path) | Self::Unreadable { path, .. } => {
+                super::name_of(path)
+            }
         }
     }
 
     /// Its path, if it can be read more than once.
     pub(crate) fn file(&self) -> Option<&Path> {
         match self {
-            Self::File(path) if path.is_file() => Some(path),
+            Self::File(path) => Some(path),
             _ => None,
         }
     }
@@ -38,7 +42,7 @@ impl Entry {
     pub(crate) fn open(&self) -> io::Result<Input<'static>> {
         match self {
             Self::Stdin => super::read("-", None, Box::new(io::stdin())),
-            Self::File(path) => super::open(path),
+            Self::File(path) | Self::Special(path) => super::open(path),
             Self::Installation(path) => Ok(Input::Binary(path.clone())),
             Self::Unreadable { reason, .. } => Err(io::Error::other(reason.clone())),
         }
@@ -79,10 +83,9 @@ pub(crate) fn walk_past(
                         }
                     }
                 }
+                Ok(entry) if entry.path().is_file() => entries.push(Entry::File(entry.into_path())),
                 // A named pipe is how a shell passes `<(command)`; one met in a folder would block for ever.
-                Ok(entry) if entry.depth() == 0 || entry.path().is_file() => {
-                    entries.push(Entry::File(entry.into_path()));
-                }
+                Ok(entry) if entry.depth() == 0 => entries.push(Entry::Special(entry.into_path())),
                 Ok(entry) => {
                     let reason = if entry.path().exists() { "not a regular file" } else { "a broken link" };
                     entries.push(Entry::Unreadable { path: entry.into_path(), reason: reason.to_owned() });

@@ -11,6 +11,7 @@ struct Models {
     source_files: Patterns,
     tree: Vec<SourceTree>,
     model: Vec<Model>,
+    rank_logs: Patterns,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +42,10 @@ pub(crate) fn is_source_file(name: &str) -> bool {
 
 pub(crate) fn source_trees() -> &'static [SourceTree] {
     &MODELS.tree
+}
+
+pub(crate) fn is_rank_log(name: &str) -> bool {
+    MODELS.rank_logs.matches(name)
 }
 
 /// The model with this id, or else with this program, or else the entry for any other.

@@ -5,7 +5,37 @@ use wildmatch::WildMatch;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Vec<String>")]
-pub(crate) struct Patterns(Vec<WildMatch>);
+pub(crate) struct Patterns(Vec<Pattern>);
+
+/// Some lists are tried on every file of a folder, and nearly all patterns are of the first three kinds.
+#[derive(Clone, Debug)]
+enum Pattern {
+    Whole(String),
+    Start(String),
+    End(String),
+    Other(WildMatch),
+}
+
+impl Pattern {
+    fn new(text: String) -> Self {
+        let is_fixed = |part: &&str| !part.contains(['*', '?']);
+        match (text.strip_suffix('*').filter(is_fixed), text.strip_prefix('*').filter(is_fixed)) {
+            (Some(start), _) => Self::Start(start.to_owned()),
+            (_, Some(end)) => Self::End(end.to_owned()),
+            _ if is_fixed(&text.as_str()) => Self::Whole(text),
+            _ => Self::Other(WildMatch::new(&text)),
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Whole(whole) => text == whole,
+            Self::Start(start) => text.starts_with(start),
+            Self::End(end) => text.ends_with(end),
+            Self::Other(pattern) => pattern.matches(text),
+        }
+    }
+}
 
 impl Patterns {
     pub(crate) fn matches(&self, text: &str) -> bool {
@@ -14,7 +44,11 @@ impl Patterns {
 
     /// Each pattern up to its first wildcard.
     pub(crate) fn stems(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|pattern| pattern.pattern_chars().iter().take_while(|c| !matches!(c, '*' | '?')).collect())
+        self.0.iter().map(|pattern| match pattern {
+            Pattern::Whole(stem) | Pattern::Start(stem) => stem.clone(),
+            Pattern::End(_) => String::new(),
+            Pattern::Other(other) => other.pattern_chars().iter().take_while(|c| !matches!(c, '*' | '?')).collect(),
+        })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -24,7 +58,7 @@ impl Patterns {
 
 impl From<Vec<String>> for Patterns {
     fn from(patterns: Vec<String>) -> Self {
-        Self(patterns.iter().map(|pattern| WildMatch::new(pattern)).collect())
+        Self(patterns.into_iter().map(Pattern::new).collect())
     }
 }
 

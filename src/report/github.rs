@@ -1,8 +1,4 @@
-//! Annotations for GitHub Actions, and the guard that keeps any other text from becoming a workflow command.
-
-use std::borrow::Cow;
-
-use regex::regex;
+//! Annotations for GitHub Actions.
 
 use super::page::inert;
 use crate::diagnose::finding::Severity;
@@ -32,14 +28,4 @@ fn data(text: &str) -> String {
 
 fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
-}
-
-/// The runner obeys a line that starts with `::`, and `##[` anywhere in a line.
-pub(crate) fn defused(text: &str) -> String {
-    regex!(r"(?m)^((?:[\s--\n]|\x1b\[[0-9;]*m)*):(:)").replace_all(text, "$1: $2").replace("##[", "## [")
-}
-
-/// JSON has such text only inside its strings, where an escape keeps the meaning.
-pub(crate) fn defused_json(json: &str) -> Cow<'_, str> {
-    if json.contains("##[") { json.replace("##[", r"##\u005b").into() } else { json.into() }
 }

@@ -54,6 +54,33 @@ impl Page {
     }
 
     pub(crate) fn into_text(self) -> String {
-        self.0
+        without_ci_commands(&self.0)
     }
+}
+
+/// CI services obey a line of a job's output that starts with `::`, or that holds `##[` or `##vso[`.
+pub(crate) fn without_ci_commands(text: &str) -> String {
+    let lines = text.split_inclusive('\n').map(|line| {
+        let shown = anstream::adapter::strip_str(line).find(|piece| !piece.trim().is_empty());
+        if shown.is_some_and(|start| start.trim_start().starts_with("::")) {
+            line.replacen("::", ": :", 1)
+        } else {
+            line.to_owned()
+        }
+    });
+    lines.collect::<String>().replace("##[", "# #[").replace("##vso[", "# #vso[")
+}
+
+/// The same JSON, with escapes for what a terminal or a CI service would act on. All of that stands inside strings.
+pub(crate) fn inert_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                escaped += &format!("\\u{:04x}", u32::from(c))
+            }
+            c => escaped.push(c),
+        }
+    }
+    escaped.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
 }

@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use super::page::inert;
+use super::page::{inert, without_ci_commands};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Markup {
@@ -62,7 +62,7 @@ impl Post {
     }
 
     pub(super) fn into_text(self) -> String {
-        self.blocks.join("\n\n") + "\n"
+        without_ci_commands(&(self.blocks.join("\n\n") + "\n"))
     }
 
     fn prose(&self, text: &str) -> String {

@@ -8,13 +8,17 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::Refusal;
 use crate::fact::{Axis, Fact, Scope};
 
+/// Past either, further branches are left unread.
 const READINGS_LIMIT: usize = 200;
+const STEPS_LIMIT: usize = 1_000_000;
 
 /// The choices of one reading. A conditional is known by its labels, so one that is repeated goes the same way.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choices {
     forced: BTreeMap<Vec<String>, usize>,
     met: BTreeMap<Vec<String>, Choice>,
+    /// The work that this reading took.
+    pub steps: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,14 +49,16 @@ pub(crate) fn explore(
     let mut varied = BTreeSet::new();
     let mut telling = BTreeSet::new();
     let mut queue = VecDeque::from([(Choices::default(), None)]);
+    let mut steps = 0;
     for _ in 0..READINGS_LIMIT {
-        let Some((mut choices, departure)) = queue.pop_front() else { break };
+        let Some((mut choices, departure)) = queue.pop_front().filter(|_| steps < STEPS_LIMIT) else { break };
         let facts = read(&mut choices)?;
+        steps += choices.steps + 10 * facts.len();
         for (labels, choice) in choices.met.iter().filter(|(labels, _)| varied.insert((*labels).clone())) {
             for arm in (0..labels.len()).filter(|&arm| arm != choice.taken) {
                 let mut forced = choices.forced.clone();
                 forced.insert(labels.clone(), arm);
-                queue.push_back((Choices { forced, met: BTreeMap::new() }, Some(labels.clone())));
+                queue.push_back((Choices { forced, ..Choices::default() }, Some(labels.clone())));
             }
         }
         if readings.iter().all(|(_, earlier)| *earlier != facts) {

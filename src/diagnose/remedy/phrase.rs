@@ -33,8 +33,8 @@ pub(crate) fn load(modules: &[String]) -> Option<String> {
 
 pub(crate) fn export(syntax: Syntax, name: &str, value: &str) -> String {
     match syntax {
-        Syntax::Sh => format!("export {name}={}", quote(value)),
-        Syntax::Csh => format!("setenv {name} {}", quote(value)),
+        Syntax::Sh => format!("export {}={}", quote(name), quote(value)),
+        Syntax::Csh => format!("setenv {} {}", quote(name), quote(value)),
         Syntax::Rose => format!("{name}={value}"),
         Syntax::Cylc => format!("{name} = {value}"),
     }
@@ -43,8 +43,8 @@ pub(crate) fn export(syntax: Syntax, name: &str, value: &str) -> String {
 /// `None` in a suite file, which can only set variables.
 pub(crate) fn unset(syntax: Syntax, name: &str) -> Option<String> {
     match syntax {
-        Syntax::Sh => Some(format!("unset {name}")),
-        Syntax::Csh => Some(format!("unsetenv {name}")),
+        Syntax::Sh => Some(format!("unset {}", quote(name))),
+        Syntax::Csh => Some(format!("unsetenv {}", quote(name))),
         Syntax::Rose | Syntax::Cylc => None,
     }
 }
@@ -58,7 +58,7 @@ pub(crate) fn lines(edits: &Edits) -> Vec<String> {
     let is_beyond_unset =
         |level| matches!(level, Level::Startup | Level::UserFile) || (is_suite && level == Level::Script);
     for given in edits.dropped.iter().filter(|given| is_beyond_unset(given.level)) {
-        lines.push(format!("# delete {}: {}", given.origin, given.origin.text.trim()));
+        lines.push(format!("# delete {}: {}", given.origin, given.origin.text.trim()).replace('\n', " "));
     }
     let is_only_in_file = |name: &String| {
         let mut own = edits.dropped.iter().filter(|given| given.name == *name).peekable();

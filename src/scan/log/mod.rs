@@ -5,6 +5,7 @@
 mod claims;
 mod keys;
 mod passage;
+mod sieve;
 mod tally;
 #[cfg(test)]
 mod tests;

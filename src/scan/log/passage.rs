@@ -1,41 +1,47 @@
 //! A stretch of a log without what launchers, mailers and CI services put before each line.
 
+use std::borrow::Cow;
+
 use regex::regex;
 
 use super::keys::AFTER_BYTES;
 use crate::fact::{Origin, Position, Span};
-use crate::input::clean::clean;
+use crate::input::clean::{clean, is_plain};
 
 /// How much of a line before a message is searched for the node that printed it.
 const LEAD_BYTES: usize = 200;
 
-pub(super) struct Passage {
+pub(super) struct Passage<'a> {
     pub text: String,
     /// Messages that start from here on belong to the next block.
     pub own_end: usize,
     start: Position,
-    lines: Vec<Line>,
+    lines: Vec<Line<'a>>,
 }
 
-struct Line {
+struct Line<'a> {
     /// Where it starts in `Passage::text`.
     at: usize,
     prefix: usize,
-    whole: String,
+    whole: Cow<'a, str>,
 }
 
-impl Passage {
-    pub(super) fn new(raw: &[u8], start: Position, own_bytes: usize) -> Self {
-        let mut passage = Self { text: String::new(), own_end: 0, start, lines: Vec::new() };
+impl<'a> Passage<'a> {
+    pub(super) fn new(raw: &'a [u8], start: Position, own_bytes: usize) -> Self {
+        let mut passage = Self { text: String::with_capacity(raw.len() + 1), own_end: 0, start, lines: Vec::new() };
         let mut raw_at = 0;
-        for raw_line in raw.split(|&byte| byte == b'\n') {
-            let whole = clean(&String::from_utf8_lossy(raw_line)).trim_end().replace('\n', " ");
+        let plain = str::from_utf8(raw).ok().filter(|text| is_plain(text));
+        for end in memchr::memchr_iter(b'\n', raw).chain([raw.len()]) {
+            let whole: Cow<str> = match plain {
+                Some(text) => text[raw_at..end].trim_end().into(),
+                None => clean(&String::from_utf8_lossy(&raw[raw_at..end])).trim_end().replace('\n', " ").into(),
+            };
             let line = Line { at: passage.text.len(), prefix: prefix(&whole), whole };
             passage.text.extend([&line.whole[line.prefix..], "\n"]);
             if let Some(own) = own_bytes.checked_sub(raw_at) {
                 passage.own_end = passage.text.len().min(line.at + own.saturating_sub(line.prefix));
             }
-            raw_at += raw_line.len() + 1;
+            raw_at = end + 1;
             passage.lines.push(line);
         }
         passage
@@ -82,6 +88,9 @@ impl Passage {
 }
 
 fn prefix(line: &str) -> usize {
+    if line.starts_with(|c: char| c.is_ascii_uppercase()) {
+        return 0;
+    }
     let prefix = regex!(
         r"(?x-u)^(?: [\s>]+
             | \[?\d{4}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?\s    # CI services

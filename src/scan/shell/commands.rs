@@ -121,6 +121,7 @@ impl<'a> Interpreter<'a, '_> {
             self.configure(&fields[start..]);
             return Ok(());
         }
+        self.spend_on_state()?;
         let outside = self.state.variables.clone();
         let mut on_line: Vec<Word> = Vec::new();
         for assignment in &command.assignments {

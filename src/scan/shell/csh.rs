@@ -13,6 +13,7 @@ type Lines<'a> = Peekable<std::vec::IntoIter<Excerpt<'a>>>;
 type Block<'a> = Result<Vec<Statement<'a>>, Refusal>;
 
 pub(super) fn parse(source: Excerpt<'_>) -> Block<'_> {
+    sh::within_limit(source.text)?;
     let mut lines = logical_lines(source).into_iter().peekable();
     let mut statements = Vec::new();
     while lines.peek().is_some() {

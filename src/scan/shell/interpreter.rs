@@ -10,12 +10,14 @@ use super::modules::Module;
 use super::parsed::Parsed;
 use super::syntax::{Arm, Assignment, Part, RawWord, Statement, Test};
 use super::variables::{Certainty, Field, Text, Variables};
-use crate::fact::{Fact, Scheduler, Syntax};
+use crate::fact::{Fact, Scheduler, Span, Syntax};
 use crate::input::{Document, Excerpt};
 use crate::scan::Refusal;
 use crate::scan::branches::Choices;
 
+/// A step is a command, or as much work in expanding or copying variables.
 const STEPS_LIMIT: usize = 200_000;
+const PIECES_PER_STEP: usize = 24;
 /// Calls and sourced files nested deeper than this are taken for recursion, and skipped.
 const CALL_DEPTH: usize = 8;
 /// Later rounds of a loop launch the same way, with other dates or members.
@@ -46,9 +48,11 @@ pub(crate) struct Interpreter<'a, 'r> {
     pub(super) inherited_from: Vec<&'a Document>,
     pub(super) parsed: Rc<Parsed<'a>>,
     pub(super) stopped: bool,
+    /// How often each launch line has been passed, by its file and place.
+    pub(super) rounds: BTreeMap<(String, Option<Span>), usize>,
     functions: BTreeMap<&'a str, Rc<Vec<Statement<'a>>>>,
     pub(super) choices: &'r mut Choices,
-    steps: usize,
+    pieces: usize,
     depth: usize,
 }
 
@@ -65,7 +69,8 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             stopped: false,
             functions: BTreeMap::new(),
             choices,
-            steps: 0,
+            pieces: 0,
+            rounds: BTreeMap::new(),
             depth: 0,
         }
     }
@@ -76,10 +81,7 @@ impl<'a, 'r> Interpreter<'a, 'r> {
 
     pub(crate) fn run(&mut self, statements: &[Statement<'a>]) -> Result<(), Refusal> {
         for statement in statements {
-            self.steps += 1;
-            if self.steps > STEPS_LIMIT {
-                return Err(Refusal::new(format!("the script takes more than {STEPS_LIMIT} commands to follow")));
-            }
+            self.spend(PIECES_PER_STEP + self.state.variables.take_work())?;
             match statement {
                 _ if self.stopped => break,
                 Statement::Command(command) => self.command(command)?,
@@ -92,7 +94,24 @@ impl<'a, 'r> Interpreter<'a, 'r> {
         Ok(())
     }
 
+    /// Counts work against the script's limit, in pieces of text that are handled.
+    pub(super) fn spend(&mut self, pieces: usize) -> Result<(), Refusal> {
+        self.pieces += pieces;
+        self.choices.steps = self.pieces / PIECES_PER_STEP;
+        match self.choices.steps {
+            ..=STEPS_LIMIT => Ok(()),
+            _ => Err(Refusal::new(format!("the script takes more than {STEPS_LIMIT} steps to follow"))),
+        }
+    }
+
+    /// Pays for going through, or copying, all that is in force.
+    pub(super) fn spend_on_state(&mut self) -> Result<(), Refusal> {
+        let State { variables, modules, context, .. } = &self.state;
+        self.spend(variables.pieces() + PIECES_PER_STEP / 2 * (modules.len() + context.len()))
+    }
+
     pub(super) fn subshell(&mut self, body: &[Statement<'a>]) -> Result<(), Refusal> {
+        self.spend_on_state()?;
         let outside = self.state.clone();
         self.call(body)?;
         self.state = outside;

@@ -3,6 +3,7 @@
 mod commands;
 mod csh;
 mod directives;
+mod flaws;
 mod interpreter;
 mod modules;
 mod parsed;
@@ -59,6 +60,9 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     })?;
     if facts.iter().any(|fact| matches!(fact.claim, Claim::Launch(_))) {
         facts.extend(directives::of_launches(document, &facts));
+    }
+    if !facts.is_empty() {
+        facts.extend(flaws::scan(document));
     }
     Ok(facts)
 }

@@ -12,6 +12,8 @@ use crate::scan::branches::Choices;
 
 /// A log traced with `set -x` can hold any number.
 const COMMANDS_LIMIT: usize = 2000;
+/// A longer line is a thread or a log that was run together.
+const COMMAND_BYTES: usize = 64 << 10;
 
 pub(crate) fn scan<'a>(
     document: &'a Document,
@@ -21,7 +23,10 @@ pub(crate) fn scan<'a>(
     let commands = sections.iter().flat_map(|section| section.command.into_iter().chain(unprompted(&section.lines)));
     let mut statements: Vec<Statement> = Vec::new();
     // Configure lines are left to a reader that copes with prose and wrapped lines.
-    for command in commands.filter(|command| !command.text.contains("configure")).take(COMMANDS_LIMIT) {
+    for command in commands
+        .filter(|command| !command.text.contains("configure") && command.text.len() <= COMMAND_BYTES)
+        .take(COMMANDS_LIMIT)
+    {
         let unquoted = regex!(r"(?m)^>[> ]*").replace_all(command.text, |quote: &Captures| " ".repeat(quote[0].len()));
         statements.extend(sh::parse_masked(command, &unquoted)?);
     }

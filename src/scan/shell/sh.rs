@@ -1,13 +1,41 @@
 //! Lowers tree-sitter's bash tree to statements. Broken and cut-off scripts give what can be recovered.
 
+use std::cell::Cell;
+
 use regex::regex;
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::syntax::{Arm, Assignment, Command, Part, RawWord, Statement, Test, branch};
 use crate::input::Excerpt;
 use crate::scan::Refusal;
 
 pub(super) const NESTING_LIMIT: usize = 100;
+const SCRIPT_BYTES: usize = 1 << 20;
+/// Some broken scripts make the parser read to their end from each of many places.
+const REREADINGS: usize = 64;
+const CHUNK_BYTES: usize = 256;
+
+pub(super) fn within_limit(text: &str) -> Result<(), Refusal> {
+    match text.len() {
+        ..=SCRIPT_BYTES => Ok(()),
+        _ => Err(Refusal::new(format!("a script may be at most {} MiB long", SCRIPT_BYTES >> 20))),
+    }
+}
+
+fn tree(text: &str) -> Result<Tree, Refusal> {
+    within_limit(text)?;
+    let chunks_left = Cell::new(REREADINGS * text.len().max(64 << 10) / CHUNK_BYTES);
+    let mut chunk = |at: usize, _| {
+        chunks_left.update(|left| left.saturating_sub(1));
+        let end = text.ceil_char_boundary(at.saturating_add(CHUNK_BYTES));
+        text.as_bytes().get(at..end).filter(|_| chunks_left.get() > 0).unwrap_or_default()
+    };
+    let mut parser = Parser::new();
+    let language = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok();
+    let tree = language.and_then(|()| parser.parse_with_options(&mut chunk, None, None));
+    tree.filter(|_| chunks_left.get() > 0)
+        .ok_or_else(|| Refusal::new("too many quotes or brackets in it are never closed".to_owned()))
+}
 
 pub(crate) fn parse(source: Excerpt<'_>) -> Result<Vec<Statement<'_>>, Refusal> {
     parse_masked(source, source.text)
@@ -52,15 +80,8 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn parse(&self, text: &str) -> Result<Vec<Statement<'a>>, Refusal> {
-        let mut parser = Parser::new();
-        let tree = parser
-            .set_language(&tree_sitter_bash::LANGUAGE.into())
-            .ok()
-            .and_then(|()| parser.parse(&*mask_inner_variables(text), None));
         let mut statements = Vec::new();
-        if let Some(tree) = tree {
-            self.statement(tree.root_node(), 0, &mut statements)?;
-        }
+        self.statement(tree(&mask_inner_variables(text))?.root_node(), 0, &mut statements)?;
         Ok(statements)
     }
 

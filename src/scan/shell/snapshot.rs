@@ -3,7 +3,7 @@
 use super::interpreter::Interpreter;
 use super::modules::Module;
 use super::variables::{Certainty, Field};
-use crate::fact::{Axis, Claim, Fact, Level, Mention, Role, Scope, Setting, Syntax, Value, Word};
+use crate::fact::{Axis, Claim, Fact, Level, Mention, Origin, Role, Scope, Setting, Syntax, Value, Word};
 use crate::knowledge::settings;
 use crate::scan::launch;
 
@@ -21,8 +21,8 @@ impl<'a> Interpreter<'a, '_> {
         facts.extend(launched);
         let scope = Scope::new(Axis::Launch, line[0].at.origin().to_string());
         // A loop or a function passes one launch line many times, mostly with the same settings.
-        let rounds = self.facts.iter().filter(|fact| matches!(fact.claim, Claim::Launch(_)));
-        let round = rounds.filter(|fact| fact.origin == line[0].at.origin()).count();
+        let Origin { path, span, .. } = line[0].at.origin();
+        let round = *self.rounds.entry((path, span)).and_modify(|round| *round += 1).or_default();
         let scope =
             if round == 0 { scope } else { Scope { name: format!("{} (call {})", scope.name, round + 1), ..scope } };
         if round < super::ROUNDS_PER_LAUNCH {

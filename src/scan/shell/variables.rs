@@ -1,5 +1,6 @@
 //! Shell variables and word expansion. Every piece of a value remembers where it was written.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
@@ -10,6 +11,8 @@ use crate::input::{Document, Excerpt};
 
 /// A value that doubles itself in a loop stops here, and counts as unresolved.
 const VALUE_BYTES: usize = 64 << 10;
+/// Past this many words, the rest of a command counts as unresolved.
+const MOST_FIELDS: usize = 10_000;
 
 /// How sure a value is, surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,21 +166,33 @@ pub(crate) struct Variable<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Variables<'a>(BTreeMap<String, Variable<'a>>);
+pub(crate) struct Variables<'a> {
+    by_name: BTreeMap<String, Variable<'a>>,
+    /// The pieces that were expanded since it was last taken.
+    work: Cell<usize>,
+}
 
 impl<'a> Variables<'a> {
+    pub(super) fn take_work(&self) -> usize {
+        self.work.take()
+    }
+
+    pub(super) fn pieces(&self) -> usize {
+        self.by_name.values().map(|variable| 1 + variable.value.as_ref().map_or(0, |value| value.0.len())).sum()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&String, &Variable<'a>)> {
-        self.0.iter()
+        self.by_name.iter()
     }
 
     pub(crate) fn value(&self, name: &str) -> Option<&Text<'a>> {
-        self.0.get(name)?.value.as_ref()
+        self.by_name.get(name)?.value.as_ref()
     }
 
     pub(crate) fn set(&mut self, name: &str, value: Text<'a>, at: Excerpt<'a>) {
         let value = if value.bytes() > VALUE_BYTES { Text::single(at, Certainty::Unresolved) } else { value };
-        let exported = self.0.get(name).is_some_and(|old| old.exported && old.value.is_some());
-        self.0.insert(name.to_owned(), Variable { value: Some(value), exported, at });
+        let exported = self.by_name.get(name).is_some_and(|old| old.exported && old.value.is_some());
+        self.by_name.insert(name.to_owned(), Variable { value: Some(value), exported, at });
     }
 
     pub(crate) fn set_unresolved(&mut self, name: &str, at: Excerpt<'a>) {
@@ -185,16 +200,16 @@ impl<'a> Variables<'a> {
     }
 
     pub(crate) fn export(&mut self, name: &str) {
-        self.0.get_mut(name).into_iter().for_each(|variable| variable.exported = true);
+        self.by_name.get_mut(name).into_iter().for_each(|variable| variable.exported = true);
     }
 
     pub(crate) fn unset(&mut self, name: &str, at: Excerpt<'a>) {
-        self.0.insert(name.to_owned(), Variable { value: None, exported: true, at });
+        self.by_name.insert(name.to_owned(), Variable { value: None, exported: true, at });
     }
 
     /// Forgets what a document set, as if it had never been read.
     pub(crate) fn forget(&mut self, document: &Document) {
-        self.0.retain(|_, variable| !std::ptr::eq(variable.at.document, document));
+        self.by_name.retain(|_, variable| !std::ptr::eq(variable.at.document, document));
     }
 
     /// The word as one value, as on the right of an assignment.
@@ -205,6 +220,11 @@ impl<'a> Variables<'a> {
     pub(crate) fn fields(&self, words: &[RawWord<'a>]) -> Vec<Field<'a>> {
         let mut all = Vec::new();
         for word in words {
+            if all.len() > MOST_FIELDS || self.work.get() > MOST_FIELDS * 100 {
+                let value = Text::single(word.at, Certainty::Unresolved);
+                all.push(Field { text: value.joined(), value, at: word.at });
+                break;
+            }
             let fields = self.expand(word).fields();
             let is_whole = fields.len() == 1;
             for value in fields {
@@ -220,8 +240,9 @@ impl<'a> Variables<'a> {
 
     fn expand_parts(&self, parts: &[Part<'a>]) -> Text<'a> {
         let mut text = Text::default();
+        let mut bytes = 0;
         for part in parts {
-            text.append(match part {
+            let more = match part {
                 Part::Literal(at) => Text::single(*at, Certainty::Known),
                 Part::Opaque(at) => Text::single(*at, Certainty::Unresolved),
                 Part::Variable { name, operator, operand, quoted, at } => {
@@ -234,8 +255,11 @@ impl<'a> Variables<'a> {
                         *site = if is_token { *at } else { *site };
                     })
                 }
-            });
-            if text.bytes() > 2 * VALUE_BYTES {
+            };
+            bytes += more.bytes();
+            self.work.update(|work| work + more.0.len() + more.bytes() / 64);
+            text.append(more);
+            if bytes > 2 * VALUE_BYTES {
                 return text.site().map(|at| Text::single(at, Certainty::Unresolved)).unwrap_or_default();
             }
         }
@@ -244,7 +268,7 @@ impl<'a> Variables<'a> {
 
     fn parameter(&self, name: &str, operator: &str, operand: &[Part<'a>]) -> Option<Text<'a>> {
         let operand = || self.expand_parts(operand);
-        let Some(variable) = self.0.get(name) else {
+        let Some(variable) = self.by_name.get(name) else {
             let by_default = || operand().adjust(|_, certainty, _| *certainty = Certainty::Default.max(*certainty));
             return matches!(operator, ":-" | "-" | ":=" | "=").then(by_default);
         };

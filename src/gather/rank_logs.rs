@@ -1,0 +1,21 @@
+//! A model may write one log for each of thousands of ranks. Whatever describes the job is in the first few.
+
+use crate::input::file_name;
+use crate::knowledge::models;
+
+const READ_IN_FULL: usize = 16;
+
+#[derive(Default)]
+pub(super) struct RankLogs {
+    met: usize,
+}
+
+impl RankLogs {
+    /// Whether this file, the next in order, need only be searched for messages.
+    pub(super) fn is_further(&mut self, path: &str) -> bool {
+        models::is_rank_log(file_name(path)) && {
+            self.met += 1;
+            self.met > READ_IN_FULL
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Finds any of a thousand keys in text that holds few of them.
+//!
+//! An automaton of that size takes longer to build than most logs take to read, and then waits for memory at each byte.
+//! This looks up four bytes at every second place in a small table. Each key enters two neighbouring groups of four,
+//! so one of them is looked up wherever the key stands.
+
+const GRAM: usize = 4;
+const STRIDE: usize = 2;
+const SHORTEST_KEY: usize = GRAM + STRIDE - 1;
+const HASH_BITS: u32 = 16;
+/// Places are tried this many bytes at a time, with one branch for them all.
+const STRETCH: usize = 16;
+
+pub(super) struct Sieve<T> {
+    /// For each hash, one more than the index of its first probe; 0 if it has none.
+    first_probe: Box<[u16; 1 << HASH_BITS]>,
+    /// Sorted by hash.
+    probes: Vec<Probe<T>>,
+}
+
+struct Probe<T> {
+    hash: usize,
+    key: &'static [u8],
+    /// Where in the key the hashed bytes stand.
+    offset: usize,
+    value: T,
+}
+
+impl<T: Copy> Sieve<T> {
+    pub(super) fn new(keys: impl Iterator<Item = (&'static str, T)>) -> Self {
+        let mut probes = Vec::new();
+        for (key, value) in keys.map(|(key, value)| (key.as_bytes(), value)) {
+            let windows = key.windows(SHORTEST_KEY).enumerate();
+            let rarest = windows.min_by_key(|(_, window)| window.iter().map(|&byte| commonness(byte)).sum::<u32>());
+            let (start, _) = rarest.expect("the build script refuses shorter keys");
+            let probe = |offset| Probe { hash: hash(&key[offset..]), key, offset, value };
+            probes.extend((start..start + STRIDE).map(probe));
+        }
+        probes.sort_by_key(|probe| probe.hash);
+        let mut first_probe = vec![0; 1 << HASH_BITS];
+        for (index, probe) in probes.iter().enumerate().rev() {
+            first_probe[probe.hash] = u16::try_from(index + 1).expect("the catalogue has far fewer keys");
+        }
+        Self { first_probe: first_probe.try_into().expect("it was made this long"), probes }
+    }
+
+    /// Calls `found` with the start, end and value of each key in `text`, in order to within a key's length.
+    pub(super) fn find(&self, text: &[u8], mut found: impl FnMut(usize, usize, T)) {
+        for from in (0..text.len()).step_by(STRETCH) {
+            if text[from..].first_chunk().is_some_and(|stretch| self.rules_out(stretch)) {
+                continue;
+            }
+            for at in (from..(from + STRETCH).min(text.len().saturating_sub(GRAM - 1))).step_by(STRIDE) {
+                let hash = hash(&text[at..]);
+                let Some(first) = usize::from(self.first_probe[hash]).checked_sub(1) else { continue };
+                for probe in self.probes[first..].iter().take_while(|probe| probe.hash == hash) {
+                    if let Some(start) = at.checked_sub(probe.offset)
+                        && text[start..].starts_with(probe.key)
+                    {
+                        found(start, start + probe.key.len(), probe.value);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn rules_out(&self, stretch: &[u8; STRETCH + GRAM - STRIDE]) -> bool {
+        (0..STRETCH / STRIDE).fold(0, |any, step| any | self.first_probe[hash(&stretch[step * STRIDE..])]) == 0
+    }
+}
+
+#[inline]
+fn hash(bytes: &[u8]) -> usize {
+    let gram = bytes.first_chunk().map_or(0, |gram| u32::from_le_bytes(*gram));
+    (gram.wrapping_mul(0x9e37_79b1) >> (u32::BITS - HASH_BITS)) as usize
+}
+
+/// Roughly how often a byte occurs in a model's routine output. Only the speed depends on it.
+fn commonness(byte: u8) -> u32 {
+    match byte {
+        b' ' | b'0'..=b'9' | b'-' | b'*' | b'=' => 5,
+        b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => 4,
+        b'l' | b'd' | b'm' | b'c' | b'p' | b'u' | b':' | b'.' => 3,
+        b'a'..=b'z' | b'_' => 2,
+        _ => 1,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::knowledge::symptoms::Entry;
+
+    #[test]
+    fn finds_every_key_once_at_every_alignment() {
+        let keys: Vec<&str> = Entry::all().flat_map(Entry::keys).collect();
+        let sieve = Sieve::new(keys.iter().copied().zip(0..));
+        for (index, key) in keys.iter().enumerate() {
+            for (before, after) in (0..=STRETCH).flat_map(|before| [(before, 0), (before, 2 * STRETCH)]) {
+                let text = ["\0".repeat(before).as_str(), key, &"\0".repeat(after)].concat();
+                let mut places = Vec::new();
+                sieve.find(text.as_bytes(), |start, end, value| places.extend((value == index).then_some(start..end)));
+                assert_eq!(places, Vec::from_iter(Some(before..before + key.len())), "{key}");
+            }
+        }
+    }
+}
