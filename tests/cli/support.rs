@@ -2,7 +2,7 @@
 #![allow(dead_code)]
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use assert_cmd::Command;
@@ -22,6 +22,11 @@ impl Job {
 
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// Leaves the folder behind, to be looked at.
+    pub fn keep(self) -> PathBuf {
+        self.folder.keep()
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
