@@ -8,7 +8,6 @@
 //! assert!(report.needs_action());
 //! println!("{report}");
 //! ```
-#![allow(dead_code, unused_imports, unused_macros)]
 
 mod act;
 mod cli;

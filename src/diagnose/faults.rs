@@ -121,11 +121,9 @@ fn dead_ports(case: &Case, node: &Node) -> Option<Fault> {
 }
 
 fn low_memlock(case: &Case) -> Option<Fault> {
-    let uses_rdma = case
-        .targets
-        .fabrics
-        .iter()
-        .any(|fabric| *fabric != Fabric::Tcp && case.assessments[fabric].verdict != Verdict::Rebuild);
+    let uses_rdma = case.targets.fabrics.iter().any(|fabric| {
+        *fabric != Fabric::Tcp && !matches!(case.assessments[fabric].verdict, Verdict::Rebuild | Verdict::Unavailable)
+    });
     let limits = || claims!(case.facts, Memlock);
     let (memlock, fact) = limits().min_by_key(|(memlock, _)| (Reverse(memlock.seen_in), memlock.soft))?;
     // A script that raises the limit mends a login shell's, up to the hard limit.

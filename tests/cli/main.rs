@@ -18,6 +18,7 @@ mod lint_accepting;
 mod lint_formats;
 mod listings;
 mod logs;
+mod manual;
 mod models;
 mod nodes;
 mod properties;

@@ -1,5 +1,4 @@
 //! Runs the doctor in a scratch folder, with a clean environment.
-#![allow(dead_code)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
