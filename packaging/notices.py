@@ -30,9 +30,19 @@ def cargo(*arguments: str) -> str:
 def linked_crates(target: str) -> Iterator[tuple[str, str, Path]]:
     """The title, licence expression and folder of each."""
     # Unlike `cargo metadata`, the tree leaves out what only tests, build scripts and macros use.
-    tree = cargo("tree", "--target", target, "--edges", "normal,no-proc-macro", "--prefix", "none")
+    tree = cargo(
+        "tree",
+        "--target",
+        target,
+        "--edges",
+        "normal,no-proc-macro",
+        "--prefix",
+        "none",
+    )
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()[1:]}
-    metadata = json.loads(cargo("metadata", "--format-version", "1", "--filter-platform", target))
+    metadata = json.loads(
+        cargo("metadata", "--format-version", "1", "--filter-platform", target)
+    )
     for crate in metadata["packages"]:
         if (crate["name"], f"v{crate['version']}") in linked:
             origin = f", {crate['repository']}" if crate["repository"] else ""
@@ -41,8 +51,16 @@ def linked_crates(target: str) -> Iterator[tuple[str, str, Path]]:
 
 
 def licence_texts(folder: Path) -> list[str]:
-    files = sorted(path for path in folder.rglob("*") if LICENCE_FILE.match(path.name) and path.is_file())
-    return [path.read_text("utf-8", "replace").strip("\n") for path in files if path.suffix != ".rs"]
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if LICENCE_FILE.match(path.name) and path.is_file()
+    )
+    return [
+        path.read_text("utf-8", "replace").strip("\n")
+        for path in files
+        if path.suffix != ".rs"
+    ]
 
 
 def standard_text(title: str, licence: str) -> str:
@@ -50,15 +68,24 @@ def standard_text(title: str, licence: str) -> str:
     if "Apache-2.0" in licence.split(" OR "):
         return Path("LICENSE-APACHE").read_text("utf-8").strip("\n")
     if "MIT" in licence.split(" OR "):
-        return Path("LICENSE-MIT").read_text("utf-8").replace("2026 The mpi-doctor authors", "its authors")
+        return (
+            Path("LICENSE-MIT")
+            .read_text("utf-8")
+            .replace("2026 The mpi-doctor authors", "its authors")
+        )
     sys.exit(f"notices.py: no licence text for {title}")
 
 
 def glibc() -> tuple[str, str]:
     path = next((path for path in LGPL if path.is_file()), None)
     if path is None:
-        sys.exit(f"notices.py: glibc's licence is in none of {', '.join(map(str, LGPL))}")
-    return f"{os.confstr('CS_GNU_LIBC_VERSION')} (LGPL-2.1-or-later)", f"{GLIBC}\n{path.read_text('utf-8')}"
+        sys.exit(
+            f"notices.py: glibc's licence is in none of {', '.join(map(str, LGPL))}"
+        )
+    return (
+        f"{os.confstr('CS_GNU_LIBC_VERSION')} (LGPL-2.1-or-later)",
+        f"{GLIBC}\n{path.read_text('utf-8')}",
+    )
 
 
 def main(target: str) -> None:
@@ -67,7 +94,9 @@ def main(target: str) -> None:
     for title, licence, folder in linked_crates(target):
         for text in licence_texts(folder) or [standard_text(title, licence)]:
             covered.setdefault(text, []).append(title)
-    sections = ["Other people's work in mpi-doctor. For Rust's standard library, see RUST-NOTICES.html."]
+    sections = [
+        "Other people's work in mpi-doctor. For Rust's standard library, see RUST-NOTICES.html."
+    ]
     for text, titles in covered.items():
         sections.append("\n".join(["=" * 79, *titles, "-" * 79, text]))
     sys.stdout.buffer.write(("\n\n".join(sections) + "\n").encode())

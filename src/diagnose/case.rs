@@ -87,8 +87,8 @@ impl<'a, 'f> Case<'a, 'f> {
     fn cause_in_graph(&self) -> Option<Cause> {
         let assessment = &self.assessments[&self.targets.first()];
         let shown = Targets::new(None, &self.stack.nodes);
-        let is_real = shown.chosen == Chosen::ByEvidence && shown.fabrics == self.targets.fabrics;
-        let is_open = self.logs.failed && self.logs.cause.is_none() && self.targets.chosen == Chosen::ByUser;
+        let is_real = shown.chosen == Chosen::Shown && shown.fabrics == self.targets.fabrics;
+        let is_open = self.logs.failed && self.logs.cause.is_none() && self.targets.chosen == Chosen::Asked;
         match assessment.verdict {
             _ if !(is_real || is_open) || self.serial.is_some() || self.logs.cause == Some(Cause::Harmless) => None,
             Verdict::Rebuild => (self.pinned == Pinned::Build).then_some(Cause::FabricMismatch),
@@ -102,7 +102,7 @@ impl<'a, 'f> Case<'a, 'f> {
     /// The logs or listings are about something that another network would not mend.
     pub(super) fn is_about_something_else(&self) -> bool {
         let is_of_network = |cause| matches!(cause, Cause::FabricMismatch | Cause::BuildConfig);
-        self.targets.chosen != Chosen::ByUser && self.cause().is_some_and(|cause| !is_of_network(cause))
+        self.targets.chosen != Chosen::Asked && self.cause().is_some_and(|cause| !is_of_network(cause))
     }
 
     pub(super) fn program(&self) -> Option<&'f str> {

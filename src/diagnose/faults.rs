@@ -94,7 +94,7 @@ fn foreign_launcher(case: &Case) -> Option<Fault> {
 fn dead_ports(case: &Case, node: &Node) -> Option<Fault> {
     let is_dead = |port: &Port| port.state.is_some_and(|state| state != PortState::Active);
     let wanted =
-        Some(case.targets.first()).filter(|fabric| *fabric != Fabric::Tcp && case.targets.chosen != Chosen::ByGuess);
+        Some(case.targets.first()).filter(|fabric| *fabric != Fabric::Tcp && case.targets.chosen != Chosen::Guessed);
     let ports: Vec<_> = node
         .ports
         .iter()
@@ -113,7 +113,7 @@ fn dead_ports(case: &Case, node: &Node) -> Option<Fault> {
     let obstacle = obstacle.with("ports", described.join(", ")).citing(ports.iter().map(|(_, origin)| *origin));
     let severity = match (wanted, case.targets.chosen) {
         (Some(_), _) => Severity::Error,
-        (None, Chosen::ByUser) => Severity::Note,
+        (None, Chosen::Asked) => Severity::Note,
         (None, _) if case.logs.failed => Severity::Error,
         (None, _) => Severity::Warning,
     };

@@ -62,9 +62,9 @@ fn on_the_way_to(case: &Case, fabric: Fabric) -> Vec<Finding> {
     let still_runs =
         assessment.runs_elsewhere || (assessment.verdict == Verdict::Rebuild && case.pinned != Pinned::Build);
     let severity = match case.targets.chosen {
-        Chosen::ByUser => Severity::Error,
-        Chosen::ByGuess if fabric != Fabric::Tcp && assessment.verdict != Verdict::Relaunch => return Vec::new(),
-        Chosen::ByGuess if fabric != Fabric::Tcp || case.is_about_something_else() => Severity::Note,
+        Chosen::Asked => Severity::Error,
+        Chosen::Guessed if fabric != Fabric::Tcp && assessment.verdict != Verdict::Relaunch => return Vec::new(),
+        Chosen::Guessed if fabric != Fabric::Tcp || case.is_about_something_else() => Severity::Note,
         _ if still_runs => Severity::Warning,
         _ if case.logs.cause.is_some() && case.is_about_something_else() => Severity::Warning,
         _ => Severity::Error,
@@ -99,7 +99,7 @@ fn unbuilt(case: &Case, fabric: Fabric, severity: Severity) -> Option<Finding> {
     let is_plain = |origin: &&Origin| origin.span.is_some() || !origin.text.is_empty();
     let mut origins: Vec<&Origin> = absent.filter_map(|(_, part)| part.origin).filter(is_plain).collect();
     origins.extend(stack.mpi.identity.as_ref().map(|mpi| mpi.origin));
-    let is_unused = fabric != Fabric::Tcp && case.targets.chosen == Chosen::ByEvidence && case.pinned != Pinned::Build;
+    let is_unused = fabric != Fabric::Tcp && case.targets.chosen == Chosen::Shown && case.pinned != Pinned::Build;
     let obstacle = Obstacle::new(if is_unused { "rdma-hardware-unused" } else { "no-route-built" });
     let obstacle = obstacle.with("software", stack.mpi.title()).with("fabric", fabric).citing(origins.first().copied());
     stack.mpi.defects.is_empty().then(|| finding(&obstacle, severity))

@@ -116,7 +116,7 @@ pub(super) fn assumptions(case: &Case) -> Vec<String> {
         all.push("the nodes have the network in question, plain Ethernet and nothing else".to_owned());
     }
     all.extend(case.placement.iter().filter_map(|placement| placement.assumption()));
-    if case.targets.chosen == Chosen::ByGuess && !case.is_about_something_else() {
+    if case.targets.chosen == Chosen::Guessed && !case.is_about_something_else() {
         all.push("you want Ethernet or RoCE (choose with --target)".to_owned());
     }
     all

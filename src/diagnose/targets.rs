@@ -12,9 +12,9 @@ pub(super) struct Targets {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Chosen {
-    ByUser,
-    ByEvidence,
-    ByGuess,
+    Asked,
+    Shown,
+    Guessed,
 }
 
 impl Targets {
@@ -26,12 +26,12 @@ impl Targets {
         let working: Vec<Option<Fabric>> = working.collect();
         // Where nodes have both, the libraries rate InfiniBand above RoCE.
         let (fabrics, chosen) = match (asked, working.iter().flatten().max()) {
-            (Some(asked), _) => (vec![asked], Chosen::ByUser),
-            (None, Some(&shown)) => (vec![shown], Chosen::ByEvidence),
+            (Some(asked), _) => (vec![asked], Chosen::Asked),
+            (None, Some(&shown)) => (vec![shown], Chosen::Shown),
             (None, None) if working.is_empty() && nodes.iter().any(Node::shows_ports) => {
-                (vec![Fabric::Tcp], Chosen::ByEvidence)
+                (vec![Fabric::Tcp], Chosen::Shown)
             }
-            (None, None) => (vec![Fabric::Tcp, Fabric::Roce], Chosen::ByGuess),
+            (None, None) => (vec![Fabric::Tcp, Fabric::Roce], Chosen::Guessed),
         };
         Self { fabrics, chosen }
     }
@@ -39,7 +39,7 @@ impl Targets {
     /// A site's profile knows the fabric of the job's partition, which only the user overrules.
     pub(super) fn on_partition(self, fabric: Option<Fabric>) -> Self {
         match fabric {
-            Some(fabric) if self.chosen != Chosen::ByUser => Self { fabrics: vec![fabric], chosen: Chosen::ByEvidence },
+            Some(fabric) if self.chosen != Chosen::Asked => Self { fabrics: vec![fabric], chosen: Chosen::Shown },
             _ => self,
         }
     }

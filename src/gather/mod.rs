@@ -59,7 +59,7 @@ pub(crate) fn gather_drafts(paths: &[PathBuf], host: Host, drafts: Vec<Document>
 }
 
 fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &ProgressBar) -> Evidence {
-    let entries = input::walk_past(paths, binary::is_installation, source_trees::is_source);
+    let entries = input::walk(paths, binary::is_installation, source_trees::is_source);
     let tasks = tasks(&entries);
     let in_full = || tasks.iter().filter_map(Task::in_full);
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || in_full().any(is_program)));

@@ -41,7 +41,7 @@ pub(crate) fn each_file<T: Send>(
 ) -> io::Result<Vec<T>> {
     // A hook gives every changed file by name, so exclusion holds for those too.
     let paths: Vec<PathBuf> = paths.iter().filter(|path| !is_excluded(path)).cloned().collect();
-    let mut entries = input::walk_past(&paths, is_installation, |path| is_excluded(path) || is_source(path));
+    let mut entries = input::walk(&paths, is_installation, |path| is_excluded(path) || is_source(path));
     if paths.len() > 1 {
         let mut seen = HashSet::new();
         entries.retain(|entry| seen.insert(entry.name()));

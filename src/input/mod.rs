@@ -20,7 +20,7 @@ pub(crate) use document::{Document, Excerpt, Signature};
 pub(crate) use draft::Draft;
 pub(crate) use packed::Packed;
 use packed::Wrapping;
-pub(crate) use walk::{Entry, walk, walk_past};
+pub(crate) use walk::{Entry, walk};
 
 /// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;

@@ -17,14 +17,6 @@ pub(crate) struct Section<'a> {
     pub lines: Vec<Excerpt<'a>>,
 }
 
-impl Section<'_> {
-    /// A listing that went through `grep` or `head` cannot prove that something is absent.
-    pub(crate) fn is_filtered(&self) -> bool {
-        let filter = || regex!(r"(^|\|)\s*([ef]?grep|rg|head|tail|awk|sed)\b");
-        self.command.is_some_and(|command| filter().is_match(command.text))
-    }
-}
-
 pub(crate) fn sections(document: &Document) -> Vec<Section<'_>> {
     let splitter = Splitter::new(document);
     let mut sections = Vec::new();

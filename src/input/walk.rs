@@ -49,12 +49,8 @@ impl Entry {
     }
 }
 
-pub(crate) fn walk(paths: &[PathBuf], is_installation: impl Fn(&Path) -> bool) -> Vec<Entry> {
-    walk_past(paths, is_installation, |_| false)
-}
-
 /// Leaves out what `is_unwanted` picks inside folders. A path that was given is never left out.
-pub(crate) fn walk_past(
+pub(crate) fn walk(
     paths: &[PathBuf],
     is_installation: impl Fn(&Path) -> bool,
     is_unwanted: impl Fn(&Path) -> bool,

@@ -118,6 +118,7 @@ pub(crate) struct Symptom {
 
     pub source: String,
     pub matches: Vec<String>,
+    #[cfg_attr(not(test), expect(dead_code, reason = "the catalogue's tests read them"))]
     pub near_misses: Vec<String>,
 }
 

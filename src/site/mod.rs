@@ -15,7 +15,9 @@ pub(crate) const VERSION: u32 = 1;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Site {
-    pub version: u32,
+    /// Checked before the rest is read.
+    #[serde(rename = "version")]
+    _version: u32,
     pub name: String,
     /// Whom to ask: an address, a page or a name.
     pub support: Option<String>,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub(crate) use common::{Common, Devices};
+pub(crate) use common::Common;
 pub(crate) use groups::{Group, Outlier};
 use profile::Profile;
 

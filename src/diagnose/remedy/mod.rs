@@ -75,8 +75,8 @@ pub(super) fn of(case: &Case) -> Vec<Remedy> {
     let is_wanted = |fabric: &Fabric| match case.targets.chosen {
         _ if case.serial.is_some() => false,
         _ if !case.is_about_something_else() => true,
-        Chosen::ByEvidence => is_firm(fabric) && case.cause() != Some(Cause::Harmless),
-        Chosen::ByUser | Chosen::ByGuess => false,
+        Chosen::Shown => is_firm(fabric) && case.cause() != Some(Cause::Harmless),
+        Chosen::Asked | Chosen::Guessed => false,
     };
     let moves: Vec<Remedy> =
         case.targets.fabrics.iter().copied().filter(is_wanted).flat_map(|fabric| to_reach(case, fabric)).collect();
@@ -84,7 +84,7 @@ pub(super) fn of(case: &Case) -> Vec<Remedy> {
     for step in case.logs.steps.iter().cloned().chain(fault_steps(case)) {
         match step {
             Step::Advice(advice) => advised.push(from_advice(case, advice)),
-            Step::MoveTo(fabric) if case.targets.chosen != Chosen::ByUser || fabric == case.targets.first() => {
+            Step::MoveTo(fabric) if case.targets.chosen != Chosen::Asked || fabric == case.targets.first() => {
                 advised.extend(moving(case, fabric))
             }
             Step::MoveTo(_) => {}
@@ -94,14 +94,14 @@ pub(super) fn of(case: &Case) -> Vec<Remedy> {
     let moves_lead = match case.cause() {
         None => !case.logs.failed || is_firm(&case.targets.first()),
         Some(Cause::FabricMismatch) => {
-            case.targets.chosen != Chosen::ByGuess
+            case.targets.chosen != Chosen::Guessed
                 || is_firm(&Fabric::Tcp)
                 || case.verdict(Fabric::Tcp) == Verdict::Rebuild
         }
         Some(Cause::RoceConfig | Cause::TcpInterface) => true,
         Some(Cause::BuildConfig) => !case.stack.mpi.defects.is_empty(),
         Some(Cause::Memlock | Cause::RdmaResources | Cause::NodeOrLink) => {
-            case.targets.fabrics == [Fabric::Tcp] && case.targets.chosen == Chosen::ByUser
+            case.targets.fabrics == [Fabric::Tcp] && case.targets.chosen == Chosen::Asked
         }
         Some(_) => false,
     };

@@ -33,8 +33,6 @@ pub(crate) struct Software {
     pub selection: Selection,
     /// The command that describes an installation.
     pub describe: String,
-    /// What makes a run print the transport that it uses.
-    pub proof: Option<String>,
 
     pub names: Option<LazyRegex>,
     pub bundles: Option<LazyRegex>,

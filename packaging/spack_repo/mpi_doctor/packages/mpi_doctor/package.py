@@ -19,10 +19,14 @@ class MpiDoctor(CargoPackage):
     depends_on("rust@1.95:", type="build")
 
     @property
-    def build_args(self) -> "list[str]":  # Quoted for the Python 3.6 that Spack may run on.
+    def build_args(
+        self,
+    ) -> "list[str]":  # Quoted for the Python 3.6 that Spack may run on.
         return ["--locked"]
 
     @run_after("install")
     def install_manual(self) -> None:
-        install_manual = Executable(join_path(self.stage.source_path, "packaging", "install-manual"))
+        install_manual = Executable(
+            join_path(self.stage.source_path, "packaging", "install-manual")
+        )
         install_manual(join_path(self.prefix.bin, "mpi-doctor"), self.prefix)
