@@ -44,6 +44,12 @@ fn nesting_that_is_too_deep() {
 }
 
 #[test]
+fn a_script_that_would_overwhelm_its_parser() {
+    is_refused("job.sh", &format!("{HEAD}{}", "a | ".repeat(100_000)), "more than 2000 pipes");
+    is_refused("job.sh", &format!("{HEAD}{}", "cat <<A ".repeat(40_000)), "never closed");
+}
+
+#[test]
 fn a_script_that_takes_too_many_steps() {
     let doubled = format!("A=x\n{}", "A=\"$A $A\"\n".repeat(13));
     for body in [

@@ -14,6 +14,8 @@ const SCRIPT_BYTES: usize = 1 << 20;
 /// Some broken scripts make the parser read to their end from each of many places.
 const REREADINGS: usize = 64;
 const CHUNK_BYTES: usize = 256;
+/// The parser needs memory in the square of a pipeline that is cut off.
+const PIPES_LIMIT: usize = 2000;
 
 pub(super) fn within_limit(text: &str) -> Result<(), Refusal> {
     match text.len() {
@@ -22,8 +24,21 @@ pub(super) fn within_limit(text: &str) -> Result<(), Refusal> {
     }
 }
 
+fn longest_pipeline(text: &str) -> usize {
+    let lengths = text.lines().map(str::trim).filter(|line| !line.is_empty()).scan(0, |above, line| {
+        let pipes = *above + line.matches('|').count();
+        // A row of a table in a here-document goes no further.
+        *above = if line.ends_with('\\') || (line.ends_with('|') && !line.starts_with('|')) { pipes } else { 0 };
+        Some(pipes)
+    });
+    lengths.max().unwrap_or(0)
+}
+
 fn tree(text: &str) -> Result<Tree, Refusal> {
     within_limit(text)?;
+    if longest_pipeline(text) > PIPES_LIMIT {
+        return Err(Refusal::new(format!("a command in it has more than {PIPES_LIMIT} pipes")));
+    }
     let chunks_left = Cell::new(REREADINGS * text.len().max(64 << 10) / CHUNK_BYTES);
     let mut chunk = |at: usize, _| {
         chunks_left.update(|left| left.saturating_sub(1));

@@ -13,6 +13,8 @@ use crate::input::{Document, Excerpt};
 const VALUE_BYTES: usize = 64 << 10;
 /// Past this many words, the rest of a command counts as unresolved.
 const MOST_FIELDS: usize = 10_000;
+/// Making a word is as much work as copying this many pieces.
+const PIECES_PER_FIELD: usize = 12;
 
 /// How sure a value is, surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -226,6 +228,7 @@ impl<'a> Variables<'a> {
                 break;
             }
             let fields = self.expand(word).fields();
+            self.work.update(|work| work + PIECES_PER_FIELD * fields.len());
             let is_whole = fields.len() == 1;
             for value in fields {
                 let text = value.joined();
