@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::obstacle::Obstacle;
-use crate::fact::{Fact, Launch, Level, Origin, Setting, Value, claims};
+use crate::fact::{Axis, Fact, Launch, Level, Origin, Setting, Value, claims};
 use crate::knowledge::launchers::{self, EXPORT_VARIABLE};
 use crate::knowledge::settings::inside_container;
 use crate::knowledge::software::{Repeated, Software};
@@ -43,8 +43,11 @@ pub(crate) struct Settings(pub Vec<Given>);
 
 impl Settings {
     pub(crate) fn new(facts: &[&Fact]) -> Self {
+        let mut made: Vec<_> = claims!(facts, Setting).collect();
+        // What the launching script sets comes after whatever another file of settings may have left.
+        made.sort_by_key(|(_, fact)| fact.scope.as_ref().is_some_and(|scope| scope.axis == Axis::Launch));
         Self(
-            claims!(facts, Setting)
+            made.into_iter()
                 .map(|(setting, fact)| Given { setting: setting.clone(), origin: fact.origin.clone() })
                 .collect(),
         )

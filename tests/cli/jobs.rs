@@ -57,6 +57,12 @@ fn a_sourced_file_counts_where_it_is_sourced() {
 }
 
 #[test]
+fn the_job_s_own_settings_beat_a_file_that_it_does_not_source() {
+    let job = ("job.sh", "#!/bin/bash\nmodule load mpich/4.1.2\nexport UCX_TLS=tcp,self\nmpiexec ./wrf.exe\n");
+    assert_answer(&check(&[job, ("old/env.sh", "export UCX_TLS=rc\n")], "tcp"), "no", "ready");
+}
+
+#[test]
 fn settings_are_found_around_a_container() {
     let line = "module load openmpi/4.1.6\nmpirun --mca btl openib,self apptainer exec wrf.sif /opt/wrf.exe";
     assert_answer(&script(line), "launch", "relaunch");

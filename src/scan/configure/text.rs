@@ -93,12 +93,24 @@ fn words(first: Excerpt, first_width: usize, following: &[Excerpt]) -> Vec<Word>
     }
 }
 
+/// Whether a terminal or a mailer has cut a configure line in two, which no shell would read as one.
+pub(crate) fn is_hard_wrapped(text: &str) -> bool {
+    text.lines().zip(text.lines().skip(1)).any(|(line, next)| {
+        let is_full = is_usual_width(line.len()) && !line.trim_end().ends_with('\\');
+        is_full
+            && line.contains("configure ")
+            && (next.trim_start().starts_with("--") || continues_a_word(next, line.len()))
+    })
+}
+
+fn is_usual_width(columns: usize) -> bool {
+    matches!(columns, NARROWEST_WRAP..=80 | 100 | 120 | 132)
+}
+
 /// After a line that fills a terminal's width, text that is no sentence is the rest of its last word.
 fn continues_a_word(line: &str, width: usize) -> bool {
     let mut tokens = line.split(' ');
     let is_fragment = tokens.next().is_some_and(|first| !first.is_empty() && first != "make");
     is_fragment
-        && tokens.next().map_or(matches!(width, 72..=80 | 100 | 120 | 132), |second| {
-            second.starts_with("--") || second.contains('=')
-        })
+        && tokens.next().map_or(is_usual_width(width), |second| second.starts_with("--") || second.contains('='))
 }

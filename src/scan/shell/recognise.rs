@@ -32,7 +32,7 @@ pub(crate) fn is_script(document: &Document) -> bool {
     // Bare assignments are the output of `env`.
     let has_command =
         regex!(r"(?m)^\s*(export|setenv|module|source|\S*(mpirun|mpiexec|srun|configure))\s").is_match(text);
-    has_command && shell * 10 >= all * 8
+    has_command && shell * 10 >= all * 8 && !crate::scan::configure::text::is_hard_wrapped(text)
 }
 
 /// A shell's shebang, or a scheduler's directive among the opening comments.
