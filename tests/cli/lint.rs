@@ -97,7 +97,10 @@ fn files_as_windows_saves_them_are_judged() {
     job.write("wide.sh", format!("\u{feff}{PINNED}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     job.write("long.sh", PINNED.replacen('\n', &format!("\n#{}\n", "x".repeat(100_000)), 1));
     let expected = ["crlf.sh:3", "long.sh:4", "wide.sh:3"].map(|place| format!("{place} error {RULE}"));
-    assert_eq!(findings(&report(&job, &[])), expected);
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        findings(&report(&job, &[])).into_iter().partition(|line| line.contains(" error "));
+    assert_eq!(errors, expected);
+    assert_eq!(warnings, ["crlf.sh:1 warning script-has-windows-line-ends", "wide.sh:1 warning script-in-utf-16"]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn words(first: Excerpt, first_width: usize, following: &[Excerpt]) -> Vec<Word>
             regex!(r#"(?:[^\s'"]|'[^']*'|"[^"]*")+"#).find_iter(line.text).map(|token| line.narrow(token.as_str()))
         {
             let text = token.text.replace(['\'', '"', '`'], "");
-            let is_option = regex!(r"^(--?[a-z]|\$|[A-Z][A-Z0-9_]*=)").is_match(&text);
+            let is_option = regex!(r"^(--?([a-z]|$)|\$|[A-Z][A-Z0-9_]*=)").is_match(&text);
             match words.last_mut() {
                 Some(last) if glue || (!is_option && last.text.ends_with('/') && text.contains('/')) => {
                     last.text.push_str(&text)
