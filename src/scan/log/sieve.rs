@@ -9,7 +9,8 @@ const STRIDE: usize = 2;
 const SHORTEST_KEY: usize = GRAM + STRIDE - 1;
 const HASH_BITS: u32 = 16;
 /// Places are tried this many bytes at a time, with one branch for them all.
-const STRETCH: usize = 16;
+const STRETCH: usize = 32;
+const EVERY_PLACE: u32 = (1 << (STRETCH / STRIDE)) - 1;
 
 pub(super) struct Sieve<T> {
     /// For each hash, one more than the index of its first probe; 0 if it has none.
@@ -47,15 +48,19 @@ impl<T: Copy> Sieve<T> {
     /// Calls `found` with the start, end and value of each key in `text`, in order to within a key's length.
     pub(super) fn find(&self, text: &[u8], mut found: impl FnMut(usize, usize, T)) {
         for from in (0..text.len()).step_by(STRETCH) {
-            if text[from..].first_chunk().is_some_and(|stretch| self.rules_out(stretch)) {
-                continue;
-            }
-            for at in (from..(from + STRETCH).min(text.len().saturating_sub(GRAM - 1))).step_by(STRIDE) {
-                let hash = hash(&text[at..]);
+            let mut places = text[from..].first_chunk().map_or(EVERY_PLACE, |stretch| self.places_in(stretch));
+            while places != 0 {
+                let at = from + STRIDE * places.trailing_zeros() as usize;
+                places &= places - 1;
+                let hash = hash(text.get(at..).unwrap_or_default());
                 let Some(first) = usize::from(self.first_probe[hash]).checked_sub(1) else { continue };
                 for probe in self.probes[first..].iter().take_while(|probe| probe.hash == hash) {
+                    // One byte settles nearly all, and spares a call.
                     if let Some(start) = at.checked_sub(probe.offset)
-                        && text[start..].starts_with(probe.key)
+                        && let Some(here) = text.get(start..start + probe.key.len())
+                        && here.first() == probe.key.first()
+                        && here.last() == probe.key.last()
+                        && here == probe.key
                     {
                         found(start, start + probe.key.len(), probe.value);
                     }
@@ -64,9 +69,11 @@ impl<T: Copy> Sieve<T> {
         }
     }
 
+    /// A bit for each place that has a probe.
     #[inline]
-    fn rules_out(&self, stretch: &[u8; STRETCH + GRAM - STRIDE]) -> bool {
-        (0..STRETCH / STRIDE).fold(0, |any, step| any | self.first_probe[hash(&stretch[step * STRIDE..])]) == 0
+    fn places_in(&self, stretch: &[u8; STRETCH + GRAM - STRIDE]) -> u32 {
+        let has_probe = |step: usize| self.first_probe[hash(&stretch[step * STRIDE..])] != 0;
+        (0..STRETCH / STRIDE).fold(0, |places, step| places | u32::from(has_probe(step)) << step)
     }
 }
 
