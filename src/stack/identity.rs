@@ -3,7 +3,7 @@
 use crate::fact::{Claim, Fact, Level, Linkage, Loaded, Origin, Role, Witness, claims};
 use crate::input::file_name;
 use crate::knowledge::launchers;
-use crate::knowledge::software::{self, Named, Software};
+use crate::knowledge::software::{self, Built, Named, Software};
 use crate::version::Version;
 
 /// What a clue rests on, weakest first.
@@ -129,7 +129,7 @@ fn leads_with(module: &str, software: &'static Software) -> bool {
 /// The job's MPI, if any clue is strong enough.
 pub(crate) fn mpi<'f>(facts: &[&'f Fact], clues: &[Clue<'f>]) -> Option<Identity<'f>> {
     let mut mpis = clues.iter().filter(|clue| clue.named.software.is_mpi() && clue.basis > Basis::Neighbour);
-    let strongest = mpis.next()?;
+    let strongest = mpis.next().filter(|clue| clue.basis > Basis::Prose || is_credible(clue, clues))?;
     let family = strongest.named.software;
     let is_derived = |software: &Software| software.id != family.id && software.abi.as_ref() == Some(&family.id);
     let links = |name: &String| super::build::links(facts, name).is_some();
@@ -156,6 +156,30 @@ pub(crate) fn mpi<'f>(facts: &[&'f Fact], clues: &[Clue<'f>]) -> Option<Identity
         modules.find_map(|(module, _)| Version::parse(&software.companion.as_ref()?.captures(&module.text)?["version"]))
     });
     Some(identity)
+}
+
+/// A page names MPIs in passing. A sentence counts only if it names the one MPI there, and the logs do not gainsay it.
+fn is_credible(sentence: &Clue, clues: &[Clue]) -> bool {
+    let Named { software, version } = &sentence.named;
+    let is_rival = |clue: &Clue| {
+        clue.basis == Basis::Prose && clue.named.software.is_mpi() && clue.named.software.id != software.id
+    };
+    let logs_a_transport = clues.iter().any(|clue| clue.basis >= Basis::Log && !clue.named.software.is_mpi());
+    let layers = software
+        .component
+        .iter()
+        .filter(|component| component.through.is_some() && component.built != Built::OnRequest);
+    let mut layers =
+        layers.filter(|component| version.as_ref().is_none_or(|version| component.releases.contains(version)));
+    let is_default = |name: &str| {
+        let mut defaults = software
+            .default_devices
+            .iter()
+            .filter(|default| version.as_ref().is_none_or(|version| default.releases.contains(version)));
+        software.default_devices.is_empty()
+            || defaults.any(|default| default.devices.iter().any(|device| device == name))
+    };
+    !clues.iter().any(is_rival) && (!logs_a_transport || layers.any(|layer| is_default(layer.name())))
 }
 
 /// What the clues to one piece of software add up to.

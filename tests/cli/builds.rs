@@ -52,6 +52,19 @@ fn a_line_may_be_wrapped_at_any_place() {
 }
 
 #[test]
+fn an_mpi_that_a_page_names_in_passing_calls_for_no_rebuild() {
+    let log = "ib_mlx5_log.c:143 Transport retry count exceeded on mlx5_0:1/RoCE (synd 0x15 vend 0x81 hw_synd 0/0)";
+    for page in [
+        format!("Similar threads: MVAPICH2 2.3 is slow\n\n{log}\n"),
+        "Is Intel MPI 2019 faster than it? MVAPICH2 2.3 is too.\n".to_owned(),
+    ] {
+        let subject = check(&[("page.txt", &page)], "tcp");
+        assert!(subject["mpi"].is_null() && subject["pinned_to_ib"] != "build", "{subject:#}");
+    }
+    assert_eq!(check(&[("mail.txt", "We use MVAPICH2 2.3.7 here.\n")], "tcp")["pinned_to_ib"], "build");
+}
+
+#[test]
 fn a_transport_library_is_rebuilt_in_place_of_the_mpi() {
     let files = [
         ("mpi.sh", recipe("mpich-4.2.0", "--with-device=ch4:ucx")),

@@ -20,7 +20,7 @@ pub(super) fn read(output: &Output) -> Vec<Fact> {
           (?: (as\ of|since|starting\ (?:with|in|from)|prior\ to|before|until|requires?|than|(?:removed|deprecated|fixed)\ in)\ )?
           (?:lib)?(open[\ -]?mpi|cray[\ -]mpich|mvapich|mpich|intel(?:\(r\))?[\ -]?(?:oneapi-)?mpi|impi|(?:hpe|sgi)\ mpt|spectrum[\ -]mpi|ucx|libfabric)
           (\d{0,2})(?:-bin|-dev|-devel|-common|\ library)?(?::\w+|\.x86_64)?
-          (?:[@-]|\s+\(?)(?:version\ |v\.?\ ?)?(\d+(?:\.\d+)+|20\d\d|[1-5]\b)(?:\ update\ (\d+))?
+          (?:[@/-]|\s+\(?)(?:version\ |v\.?\ ?)?(\d+(?:\.\d+)+|20\d\d|[1-5]\b)(?:\ update\ (\d+))?
           (?:\ to\ v?(\d+(?:\.\d+)+))?
           (\+(?:\s|$)|,?\ (?:and|or)\ (?:later|newer|above|higher|earlier|older|up)|\ series|\ ranks|\ nodes|\ process)?"
     );
