@@ -85,7 +85,7 @@ fn words(first: Excerpt, first_width: usize, following: &[Excerpt]) -> Vec<Word>
         let Some(&next) = following.next() else { return words };
         let starts_with_option = regex!(r"^[ \t']*-(-|with-|enable-|disable-)").is_match(next.text);
         let is_cut = width >= NARROWEST_WRAP && !line.text.ends_with([' ', '\\']) && next.text.len() <= width;
-        glue = is_cut && !starts_with_option && continues_a_word(next.text, width);
+        glue = is_cut && (line.text.ends_with(" -") || (!starts_with_option && continues_a_word(next.text, width)));
         if !(line.text.trim_end().ends_with('\\') || starts_with_option || glue) {
             return words;
         }
