@@ -10,9 +10,17 @@ pub(super) fn read(output: &Output) -> Vec<Fact> {
     let versions = output.find(regex!(r"(?-u)^\s*libfabric: (\d[\w.]*)\s*$"));
     let mut facts: Vec<Fact> =
         versions.map(|(found, at)| options::software("libfabric", &found[1], None, at)).collect();
+    facts.extend(release_in_list(output));
     facts.extend(usable(output));
     facts.extend(built(output));
     facts
+}
+
+/// A provider that is part of the core has its release as a version: `117.0` is 1.17.
+fn release_in_list(output: &Output) -> Option<Fact> {
+    let pair = output.lines.windows(2).find(|pair| pair[0].text.trim() == "ofi_hook_noop:")?;
+    let number: u32 = regex!(r"(?-u)version: (\d{3})\.").captures(pair[1].text)?[1].parse().ok()?;
+    Some(options::software("libfabric", &format!("{}.{}", number / 100, number % 100), None, pair[1]))
 }
 
 /// Without `-l`, it shows the providers that have a device on this host.
