@@ -15,6 +15,9 @@ use super::{Question, answer, findings, open_questions};
 use crate::fabric::Fabric;
 use crate::fact::{Axis, Library, Origin, claims};
 use crate::input::file_name;
+use crate::stack::build::Presence;
+use crate::stack::nodes::Hardware;
+use crate::stack::select::Outcome;
 use crate::stack::tree::Route;
 
 #[derive(Clone, Debug, Serialize)]
@@ -156,7 +159,11 @@ fn mpi(case: &Case) -> Option<Mpi> {
 fn routes(case: &Case) -> Vec<Route> {
     let stack = &case.stack;
     let nodes = stack.hardware(case.targets.first());
-    let node = nodes.iter().find(|node| node.has(case.targets.first())).unwrap_or(&nodes[0]);
+    let target = case.targets.first();
+    let is_stopped = |node: &&Hardware| !matches!(stack.select(&stack.settings, node, Presence::Usual).outcome, Outcome::Runs(wire) if wire.fabric == Some(target));
+    // Of nodes that differ, the one on which the job goes wrong explains the verdict.
+    let mut fitted = nodes.iter().filter(|node| node.has(target));
+    let node = fitted.clone().filter(|_| nodes.len() > 1).find(is_stopped).or(fitted.next()).unwrap_or(&nodes[0]);
     if case.serial.is_some() { Vec::new() } else { stack.tree(node) }
 }
 

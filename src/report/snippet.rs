@@ -21,7 +21,9 @@ pub(crate) fn render(finding: &Finding) -> String {
     for origin in finding.evidence.iter().take(MOST_QUOTED) {
         group = quoting(group, origin);
     }
-    Renderer::styled().term_width(WIDTH + 20).render(&[group])
+    let rendered = Renderer::styled().term_width(WIDTH + 20).render(&[group]);
+    // The renderer marks a further place with `:::`, and CI runners take a line that starts with `::` for a command.
+    regex::regex!(r"(?m-u)^((?: |\x1b\[[0-9;]*m)*):::").replace_all(&rendered, "$1-->").into_owned()
 }
 
 fn quoting<'a>(group: Group<'a>, origin: &Origin) -> Group<'a> {

@@ -103,6 +103,8 @@ impl<'f> Drawing<'_, 'f> {
         let own = build.label(component);
         let name = if component.through.is_some() { format!("{own} -> {}", inner.title()) } else { own };
         let assumed = part.presence != Presence::Shown && !is_missed;
-        Some(Route { name, reaches: component.reaches.clone(), state, detail, assumed, routes })
+        let mut reaches = component.reaches.clone();
+        reaches.sort();
+        Some(Route { name, reaches, state, detail, assumed, routes })
     }
 }

@@ -63,6 +63,15 @@ fn the_job_s_own_settings_beat_a_file_that_it_does_not_source() {
 }
 
 #[test]
+fn advice_names_only_the_component_that_fits_the_adapter() {
+    let log = include_str!("../cases/founding/queue-pairs-with-unlimited-memlock/input/thread.txt");
+    for (device, component) in [("qib0", "psm"), ("hfi1_0", "psm2")] {
+        let subject = Job::new(&[("thread.txt", &log.replace("qib0", device))]).subject(&[]);
+        assert_eq!(subject["remedies"][0]["env"]["OMPI_MCA_mtl"], component);
+    }
+}
+
+#[test]
 fn settings_are_found_around_a_container() {
     let line = "module load openmpi/4.1.6\nmpirun --mca btl openib,self apptainer exec wrf.sif /opt/wrf.exe";
     assert_answer(&script(line), "launch", "relaunch");
