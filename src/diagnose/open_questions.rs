@@ -89,8 +89,8 @@ fn unread(case: &Case) -> Vec<Missing> {
     for (unread, _) in claims!(case.facts, Unread) {
         match unread {
             Unread::Module(name) => modules.push(quote(name)),
-            Unread::SourcedFile(name) | Unread::PlatformFile(name) => files.push(quote(name)),
-            Unread::LauncherOptions(_) | Unread::ForeignLibraries(_) => {}
+            Unread::SourcedFile(name) | Unread::NamedFile(name) | Unread::PlatformFile(name) => files.push(quote(name)),
+            Unread::LauncherOptions(_) | Unread::Word(_) | Unread::ForeignLibraries(_) => {}
         }
     }
     let ask = |names: Vec<String>, why: &str, command: &str| {

@@ -136,6 +136,10 @@ pub(crate) enum Unread {
     SourcedFile(String),
     /// A variable among the launcher's options, as written.
     LauncherOptions(String),
+    /// A word that could choose an MPI or a network, and that no reader applied or showed not to apply.
+    Word(String),
+    /// Any other file that the job reads or runs: a file of launcher options, a wrapper around the program.
+    NamedFile(String),
     /// An Open MPI platform file that a configure line names.
     PlatformFile(String),
     /// Libraries that a program of this other architecture needs, and that only its own nodes can be expected to have.
