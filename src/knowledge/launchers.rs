@@ -29,6 +29,8 @@ pub(crate) struct Launchers {
     queries: Patterns,
     with_value: Patterns,
     without_value: Patterns,
+    distinctive_options: Vec<String>,
+    fabric_switches: Patterns,
     option: Vec<LauncherOption>,
     mismatch: Vec<Mismatch>,
 }
@@ -92,6 +94,21 @@ impl Launchers {
     pub(crate) fn is_launcher(&self, command: &str) -> bool {
         let name = file_name(command);
         self.launchers.matches(name) || (name.starts_with('$') && self.launcher_variables.matches(&name.to_uppercase()))
+    }
+
+    /// What the name of each launcher starts with.
+    pub(crate) fn launcher_stems(&self) -> impl Iterator<Item = String> {
+        self.launchers.stems()
+    }
+
+    /// Options that give a setting or name a file of them, and that hardly any other command has.
+    pub(crate) fn distinctive_options(&self) -> impl Iterator<Item = &str> {
+        self.distinctive_options.iter().map(String::as_str)
+    }
+
+    /// `switch` is one word, or an option and its value with a blank between them.
+    pub(crate) fn is_fabric_switch(&self, switch: &str) -> bool {
+        self.fabric_switches.matches(switch)
     }
 
     pub(crate) fn is_part_of_mpi(&self, launcher: &str) -> bool {

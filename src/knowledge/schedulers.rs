@@ -4,13 +4,16 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::embedded;
+use super::{Patterns, Source, embedded};
 use crate::fact::Scheduler;
 
 #[derive(Deserialize)]
 struct Schedulers {
     scheduler: Vec<Conventions>,
+    submitter: Vec<Submitter>,
 }
+
+static SCHEDULERS: LazyLock<Schedulers> = LazyLock::new(|| embedded!("schedulers.toml"));
 
 /// All but the first two are names of variables.
 #[derive(Deserialize)]
@@ -30,9 +33,51 @@ pub(crate) struct Conventions {
     pub slot_list: Option<String>,
 }
 
+/// How a job is given variables when it is submitted.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Submitter {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub scheduler: Option<Scheduler>,
+    /// Each is a command, with its subcommand if it has one.
+    #[serde(default)]
+    pub commands: Vec<String>,
+    directives: Vec<String>,
+    /// Later directives are mere comments.
+    #[serde(default)]
+    pub stops_at_first_command: bool,
+    pub variable_options: Patterns,
+    pub separator: Option<char>,
+    /// A second list takes the place of the first, and does not add to it.
+    #[serde(default)]
+    pub last_list_wins: bool,
+    /// Options that name a file of variables.
+    #[serde(default)]
+    pub file_options: Patterns,
+    /// Options that take no value.
+    pub switches: Patterns,
+    #[serde(default)]
+    pub two_values: Patterns,
+}
+
 pub(crate) fn all() -> &'static [Conventions] {
-    static SCHEDULERS: LazyLock<Schedulers> = LazyLock::new(|| embedded!("schedulers.toml"));
     &SCHEDULERS.scheduler
+}
+
+pub(crate) fn submitters() -> &'static [Submitter] {
+    &SCHEDULERS.submitter
+}
+
+/// The submit command that takes options from this line, and those options.
+pub(crate) fn options_of_directive(line: &str) -> Option<(&'static Submitter, &str)> {
+    for submitter in submitters() {
+        let mut rests = submitter.directives.iter().filter_map(|directive| line.strip_prefix(directive));
+        if let Some(options) = rests.find(|rest| rest.starts_with([' ', '\t'])) {
+            return Some((submitter, options));
+        }
+    }
+    None
 }
 
 /// The scheduler that reads a line with this first word.

@@ -132,7 +132,7 @@ impl Line {
     pub(super) fn facts(&self, environment: &Environment) -> Vec<Fact> {
         let launcher = self.launcher.display().to_string();
         let line = [std::slice::from_ref(&launcher), &self.options, &[PROGRAM.to_owned()]].concat();
-        let mut facts = scan::launch::scan(&[], &words(&line), self.scheduler, Syntax::Sh).unwrap_or_default();
+        let mut facts = scan::launch::scan(&[], &words(&line), self.scheduler, Syntax::Sh, &|_| None).concat();
         for fact in &mut facts {
             if let Claim::Launch(launch) = &mut fact.claim {
                 launch.belongs_to = environment.inspect(|inspector| inspector.identify_launcher(&launcher));

@@ -56,11 +56,16 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
         interpreter.parsed = Rc::clone(&parsed);
         preludes.iter().try_for_each(|prelude| interpreter.call(prelude))?;
         interpreter.inherited_from.clone_from(&startup_files);
+        for variable in directives::variables(document.whole()) {
+            let value = text::Text::single(variable.value, text::Certainty::Known);
+            interpreter.state.variables.set(variable.name.text, value, variable.at);
+            interpreter.state.variables.export(variable.name.text);
+        }
         interpreter.run(&statements)?;
         Ok(interpreter.finish(if is_startup { Level::Startup } else { Level::Script }))
     })?;
     if facts.iter().any(|fact| matches!(fact.claim, Claim::Launch(_))) {
-        facts.extend(directives::of_launches(document, &facts));
+        facts.extend(directives::of_launches(document.whole(), &facts));
     }
     if !facts.is_empty() {
         facts.extend(flaws::scan(document));

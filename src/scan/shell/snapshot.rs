@@ -17,8 +17,13 @@ impl<'a> Interpreter<'a, '_> {
             }
         }
         let words = |fields: &[Field]| fields.iter().map(Field::word).collect::<Vec<_>>();
-        let Some(launched) = launch::scan(&words(before), &words(line), self.scheduler, self.syntax) else { return };
-        facts.extend(launched);
+        let file = |name: &str| self.includes.sourced(line[0].at.document, name);
+        for launched in launch::scan(&words(before), &words(line), self.scheduler, self.syntax, &file) {
+            self.launched(line, [facts.clone(), launched].concat());
+        }
+    }
+
+    fn launched(&mut self, line: &[Field<'a>], facts: Vec<Fact>) {
         let scope = Scope::new(Axis::Launch, line[0].at.origin().to_string());
         // A loop or a function passes one launch line many times, mostly with the same settings.
         let Origin { path, span, .. } = line[0].at.origin();

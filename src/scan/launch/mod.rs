@@ -1,16 +1,70 @@
 //! A launch line: the settings among its options, and the program that it starts.
 
+pub(crate) mod list;
+
+use std::ops::Range;
+
 use regex::regex;
 
 use crate::fact::{
     Claim, Fact, Launch, Level, Mention, Origin, Role, Scheduler, Setting, Span, Syntax, Unread, Value, Word,
 };
-use crate::input::file_name;
+use crate::input::{Document, file_name};
 use crate::knowledge::launchers::{self, Form, LauncherOption};
 use crate::knowledge::settings;
 
-/// `line` starts with the launcher; `before` holds what wraps it. `None` when it starts no MPI program.
-pub(crate) fn scan(before: &[Word], line: &[Word], scheduler: Option<Scheduler>, syntax: Syntax) -> Option<Vec<Fact>> {
+/// One list of facts for each program of the line that must be judged apart, and none when it starts no MPI program.
+///
+/// `line` starts with the launcher; `before` holds what wraps it. `file` opens a file that the line names.
+pub(crate) fn scan<'a>(
+    before: &[Word],
+    line: &[Word],
+    scheduler: Option<Scheduler>,
+    syntax: Syntax,
+    _file: &dyn Fn(&str) -> Option<&'a Document>,
+) -> Vec<Vec<Fact>> {
+    Vec::from_iter(first_program(before, line, scheduler, syntax))
+}
+
+/// For each part of a coupled line, the indices of the program and its arguments.
+pub(crate) fn programs(line: &[Word]) -> Vec<Range<usize>> {
+    let Some((launcher, arguments)) = line.split_first() else { return Vec::new() };
+    let mut programs = Vec::new();
+    let mut start = 1;
+    for part in arguments.split(|word| word.text == ":") {
+        let taken: usize = options(launcher, part).iter().map(|option| option.len()).sum();
+        if taken < part.len() {
+            programs.push(start + taken..start + part.len());
+        }
+        start += part.len() + 1;
+    }
+    programs
+}
+
+/// Whether the word gives a setting or names a file of them, and would hardly be an option of anything but a launcher.
+pub(crate) fn is_setting_option(word: &str) -> bool {
+    let name = word.split_once('=').map_or(word, |(name, _)| name);
+    launchers::all().distinctive_options().any(|option| option == name)
+}
+
+/// The switch, if any, with which an application's own start-up command is told to use RDMA.
+pub(crate) fn asks_for_fabric(words: &[Word]) -> Option<Fact> {
+    let knowledge = launchers::all();
+    for (index, word) in words.iter().enumerate() {
+        if knowledge.is_fabric_switch(&word.text) {
+            return Some(Fact::new(Claim::Unread(Unread::Word(word.text.clone())), word.origin.clone()));
+        }
+        if let Some(value) = words.get(index + 1).filter(|_| word.text.starts_with('-')) {
+            let both = format!("{} {}", word.text, value.text);
+            if knowledge.is_fabric_switch(&both) {
+                return Some(Fact::new(Claim::Unread(Unread::Word(both)), spanning(&word.origin, &value.origin)));
+            }
+        }
+    }
+    None
+}
+
+fn first_program(before: &[Word], line: &[Word], scheduler: Option<Scheduler>, syntax: Syntax) -> Option<Vec<Fact>> {
     let knowledge = launchers::all();
     let (launcher, arguments) = line.split_first()?;
     let mut facts = Vec::new();
