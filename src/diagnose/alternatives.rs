@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::sharing::Sharing;
 use super::subject::Subject;
 use crate::fact::{Axis, Claim, Fact, Linkage, Origin, Scope};
 use crate::input::file_name;
@@ -30,19 +31,31 @@ pub(crate) fn split<'f>(facts: &'f [Fact]) -> Vec<Alternative<'f>> {
     if facts.is_empty() {
         return Vec::new();
     }
-    let axes = axes(facts);
+    let mut sharing = Sharing::new(facts);
+    let mut axes = axes(facts);
+    if let Some(launches) = axes.get_mut(&Axis::Launch) {
+        let repeated = sharing.repeated_launches(launches.iter().map(|choice| choice.scope));
+        launches.retain(|choice| !repeated.contains(choice.scope));
+    }
     let programs =
         |axis| -> HashSet<&str> { axes.get(&axis).into_iter().flatten().filter_map(|choice| choice.program).collect() };
     let (given, launched) = (programs(Axis::Program), programs(Axis::Launch));
     let is_given = |name: Option<&str>| name.is_some_and(|name| given.contains(name));
     let is_launched = |name: Option<&str>| name.is_some_and(|name| launched.contains(name));
     let mut combinations: Vec<Vec<&Choice>> = vec![Vec::new()];
-    let mut left_out = None;
+    let mut left_out = sharing.left_out;
     for (axis, choices) in &axes {
         let so_far = combinations.len();
         let is_full = so_far > MOST_COMBINATIONS || (so_far > 1 && so_far * choices.len() > MOST_IN_ALL);
         left_out = left_out.or(choices.get(1).filter(|_| is_full).map(|choice| choice.origin));
         let choices = if is_full { &choices[..1] } else { choices };
+        // There may be thousands of files, and copying each combination for each would take too long.
+        if let (Axis::File(_), [only]) = (axis, choices) {
+            for chosen in &mut combinations {
+                chosen.push(only);
+            }
+            continue;
+        }
         let extended = combinations.iter().flat_map(|chosen| {
             let program = chosen.first().filter(|first| first.scope.axis == Axis::Program).map(|first| first.program);
             // A program goes with the lines that launch it or, if none does, with those whose program was not given.
@@ -62,16 +75,12 @@ pub(crate) fn split<'f>(facts: &'f [Fact]) -> Vec<Alternative<'f>> {
     let left = axes.get(&Axis::Launch).into_iter().flatten().filter(|choice| !judged.contains(choice.scope));
     combinations.extend(left.map(|choice| vec![choice]));
 
-    let mut places: HashMap<Option<&Scope>, Vec<usize>> = HashMap::new();
-    facts.iter().enumerate().for_each(|(place, fact)| places.entry(fact.scope.as_ref()).or_default().push(place));
-    let alternative = |chosen: &Vec<&Choice<'f>>| {
+    let mut alternatives = Vec::new();
+    for chosen in combinations {
         let scopes: Vec<&Scope> = chosen.iter().map(|choice| choice.scope).collect();
-        let holding = scopes.iter().copied().map(Some).chain([None]);
-        let mut own: Vec<usize> = holding.filter_map(|scope| places.get(&scope)).flatten().copied().collect();
-        own.sort();
-        Alternative { scopes, facts: own.into_iter().map(|place| &facts[place]).collect(), left_out }
-    };
-    combinations.iter().map(alternative).collect()
+        alternatives.push(Alternative { facts: sharing.facts_within(&scopes), scopes, left_out });
+    }
+    alternatives
 }
 
 fn axes(facts: &[Fact]) -> BTreeMap<&Axis, Vec<Choice<'_>>> {

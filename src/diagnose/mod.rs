@@ -17,6 +17,7 @@ mod odd_nodes;
 mod open_questions;
 mod reliances;
 pub(crate) mod remedy;
+mod sharing;
 mod shortfalls;
 pub(crate) mod site;
 mod srun;

@@ -70,6 +70,9 @@ impl Given {
         let exists = |path: &PathBuf| self.members.contains_key(path) || (from.path().is_some() && path.is_file());
         let beside = own.parent().filter(|_| is_relative).map(|folder| folder.join(name));
         let beside = beside.map(|path| path.components().collect::<PathBuf>()).filter(exists);
+        if beside.is_some() {
+            return beside;
+        }
         let shared_tail = |path: &&PathBuf| path.iter().rev().zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
         let namesakes = self.by_name.get(file_name(name)).into_iter().flatten();
         let namesakes = namesakes.filter(|path| path.as_path() != own);
@@ -79,7 +82,7 @@ impl Given {
             shared_tail(best) >= spelt_out.min(2) && rivals.nth(1).is_none()
         };
         let given = namesakes.clone().max_by_key(shared_tail).filter(|best| self.is_one_job || is_sure(best)).cloned();
-        beside.or(given).or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
+        given.or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
     }
 }
 

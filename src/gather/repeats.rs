@@ -53,9 +53,9 @@ impl Repeats {
         other.counts.into_iter().for_each(|(id, sighting)| self.counts.entry(id).or_default().add(sighting));
     }
 
-    /// Adds what was folded to the first sighting of each message.
-    pub(super) fn add_to<'f>(mut self, facts: impl Iterator<Item = &'f mut Fact>) {
-        for fact in facts {
+    /// Adds what was folded to the last sighting of each message. The first stays small, since it may be judged often.
+    pub(super) fn add_to<'f>(mut self, facts: impl DoubleEndedIterator<Item = &'f mut Fact>) {
+        for fact in facts.rev() {
             if let Claim::Symptom(sighting) = &mut fact.claim
                 && let Some(more) = self.counts.remove(&sighting.id)
             {
