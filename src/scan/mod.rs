@@ -76,6 +76,6 @@ pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) ->
     facts.extend(model::scan_fragments(document, &sections));
     facts.extend(recipe::spack::listed(document));
     facts.extend(shell::pasted::scan(document, &sections, includes)?);
-    facts.extend(configure::text::scan(document, &|name| includes.sourced(document, name)));
+    facts.extend(configure::text::scan_beside(document, &facts, &|name| includes.sourced(document, name)));
     Ok(facts)
 }

@@ -39,3 +39,4 @@ mod text;
 mod tickets;
 mod toolchain;
 mod verify;
+mod wrapped_configure;

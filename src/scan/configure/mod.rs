@@ -1,8 +1,10 @@
 //! Configure lines of MPI and transport libraries, wherever they stand.
 
+mod choice;
 mod package;
 mod platform;
 pub(crate) mod text;
+mod wrapped;
 
 pub(crate) use package::{Surroundings, joined};
 pub(crate) use platform::scan as scan_platform_file;
