@@ -3,6 +3,7 @@
 use std::io;
 
 use super::includes::Given;
+use super::long;
 use super::rank_logs::RankLogs;
 use super::read::{self, Reading};
 use super::readings::Readings;
@@ -23,8 +24,10 @@ pub(super) fn read(name: &str, packed: Packed) -> Readings {
     let mut rank_logs = RankLogs::default();
     let outcome = packed.unpack(name, &mut |name, input| {
         is_empty = false;
-        match input {
-            input if rank_logs.is_further(name) => readings.push(read::log(name, input, &alone)),
+        if rank_logs.is_further(name) {
+            return readings.push(read::log(name, input, &alone));
+        }
+        match input.and_then(long::held_unless_log) {
             Ok(Input::Text(document)) if document.text().len() <= room && may_be_included(&document) => {
                 room -= document.text().len();
                 waiting.push(document);

@@ -7,6 +7,7 @@ mod evidence;
 mod follow;
 mod host;
 mod includes;
+mod long;
 mod module_trees;
 mod modules;
 mod parallel;

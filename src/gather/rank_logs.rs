@@ -1,4 +1,4 @@
-//! A model may write one log for each of thousands of ranks. Whatever describes the job is in the first few.
+//! A model may write one log for each of thousands of ranks. All but the first few are streamed, however short.
 
 use crate::input::file_name;
 use crate::knowledge::models;
@@ -11,7 +11,7 @@ pub(super) struct RankLogs {
 }
 
 impl RankLogs {
-    /// Whether this file, the next in order, need only be searched for messages.
+    /// Whether this file, the next in order, is streamed.
     pub(super) fn is_further(&mut self, path: &str) -> bool {
         models::is_rank_log(file_name(path)) && {
             self.met += 1;

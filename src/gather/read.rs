@@ -34,19 +34,23 @@ impl Reading {
     }
 }
 
-/// Searches text for known messages, and for nothing else.
+/// Streams text of any length as a log, which is far quicker than handing all of it to every reader.
 pub(super) fn log(name: &str, opened: io::Result<Input>, given: &Given) -> Reading {
-    let facts = match opened {
-        Ok(Input::Text(document)) => Ok(scan::log::scan(&document)),
-        Ok(Input::Long(_, text)) => scan::log::stream(name, text),
-        other => return input(name, other, given),
-    };
-    Reading::alone(name, facts.map(Content::Facts))
+    match opened {
+        Ok(Input::Text(document)) => streamed(&document, document.text().as_bytes(), given),
+        Ok(Input::Long(opening, text)) => streamed(&opening, text, given),
+        other => input(name, other, given),
+    }
+}
+
+fn streamed(opening: &Document, text: impl io::Read, given: &Given) -> Reading {
+    let arena = Arena::with_capacity(0);
+    let neighbours = Neighbours::new(given, &arena);
+    let content = scan::long::scan(opening, text, &neighbours).map(Content::Facts);
+    Reading { name: opening.name().to_owned(), content, included: neighbours.included() }
 }
 
 pub(super) fn input(name: &str, opened: io::Result<Input>, given: &Given) -> Reading {
-    let arena = Arena::new();
-    let neighbours = Neighbours::new(given, &arena);
     let content = match opened {
         Ok(Input::Packed(packed)) => Ok(Content::Members(Box::new(archive::read(name, packed)))),
         Ok(Input::Text(text)) => return document(&text, given),
@@ -54,14 +58,12 @@ pub(super) fn input(name: &str, opened: io::Result<Input>, given: &Given) -> Rea
         Ok(Input::Long(head, text)) if survey::is_long_survey(head.text()) => {
             survey::from_long(head.text(), text).map(|survey| Content::Facts(survey.into_facts(name)))
         }
-        Ok(Input::Long(head, text)) => scan::pasted(arena.alloc(head), &neighbours)
-            .map_err(io::Error::other)
-            .and_then(|opening| Ok(Content::Facts([opening, scan::log::stream(name, text)?].concat()))),
+        Ok(Input::Long(head, text)) => return streamed(&head, text, given),
         Ok(Input::Binary(path)) => Ok(Content::Binary(path)),
         Ok(Input::Data) => Ok(Content::Facts(Vec::new())),
         Err(error) => Err(error),
     };
-    Reading { name: name.to_owned(), content, included: neighbours.included() }
+    Reading::alone(name, content)
 }
 
 pub(super) fn document(document: &Document, given: &Given) -> Reading {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 
 use super::includes::Given;
+use super::long;
 use super::rank_logs::RankLogs;
 use super::read::{self, Content, Reading};
 use super::readings::Readings;
@@ -50,7 +51,7 @@ impl Task {
                 progress.inc(1);
                 match entry.file().and_then(|path| given.held(path)) {
                     Some(draft) => read::document(draft, given),
-                    None => read::input(&entry.name(), entry.open(), given),
+                    None => read::input(&entry.name(), entry.open_start().and_then(long::held_unless_log), given),
                 }
             }
             Self::SearchLogs(paths) => {

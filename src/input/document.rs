@@ -18,6 +18,8 @@ pub(crate) struct Document {
     sources: Sources,
     signature: Option<Signature>,
     as_saved: Option<Arc<str>>,
+    /// The number that each line has in the file, if only some were picked from it.
+    line_numbers: Option<Arc<[usize]>>,
 }
 
 /// The encoding that a file's byte-order mark names.
@@ -53,7 +55,17 @@ impl Document {
             sources: Sources::default(),
             signature: None,
             as_saved: None,
+            line_numbers: None,
         }
+    }
+
+    /// Clean lines of a longer file, with a number for each, and one for the empty line at the end.
+    pub(super) fn numbered(name: &str, path: Option<&Path>, text: &str, numbers: Vec<usize>) -> Self {
+        Self { line_numbers: Some(numbers.into()), ..Self::verbatim(name, path, text) }
+    }
+
+    pub(crate) fn without_path(&self) -> Self {
+        Self { path: None, ..self.clone() }
     }
 
     pub(super) fn signed(self, signature: Option<Signature>) -> Self {
@@ -116,9 +128,13 @@ impl Document {
         if let Some(origin) = self.sources.origin(&bytes) {
             return origin;
         }
-        let span = Span { start: self.position(bytes.start), end: self.position(bytes.end) };
+        let mut span = Span { start: self.position(bytes.start), end: self.position(bytes.end) };
         let line_end = self.line_starts.get(span.start.line).map_or(self.text.len(), |next| next - 1);
-        Origin::quoting(&self.name, &self.text[self.line_starts[span.start.line - 1]..line_end], span)
+        let line = &self.text[self.line_starts[span.start.line - 1]..line_end];
+        if let Some(numbers) = &self.line_numbers {
+            (span.start.line, span.end.line) = (numbers[span.start.line - 1], numbers[span.end.line - 1]);
+        }
+        Origin::quoting(&self.name, line, span)
     }
 
     fn position(&self, offset: usize) -> Position {

@@ -23,15 +23,17 @@ pub(crate) use packed::Packed;
 use packed::Wrapping;
 pub(crate) use walk::{Entry, walk};
 
-/// Text up to this size is held and read by every scanner. Longer text can only be a log, and is streamed.
+/// Text up to this size can be held whole. Longer text can only be a log, and is streamed.
 pub(crate) const DOCUMENT_BYTES: u64 = 8 << 20;
-const DOCUMENT_LINES: usize = 300_000;
+pub(crate) const DOCUMENT_LINES: usize = 300_000;
 
 /// In the name of a file that `fix` has set aside. In a folder, such a file is no evidence.
 pub(crate) const BACKUP_MARK: &str = ".mpi-doctor-backup";
 
-/// A job prints its settings and listings at the start of its log.
-const OPENING_BYTES: usize = 256 << 10;
+/// Enough to tell a log from a file that must be held whole.
+const OPENING_BYTES: usize = 64 << 10;
+/// Text up to this size is held whole even if it is a log. Nearly every mail and ticket is shorter.
+const SHORT_BYTES: u64 = 256 << 10;
 
 const SETTINGS_BYTES: u64 = 64 << 20;
 
@@ -68,6 +70,44 @@ pub(crate) fn settings_file(path: &Path) -> io::Result<Document> {
 /// As `open`, but text of any length comes as `Input::Long`, with an empty opening.
 pub(crate) fn open_log(path: &Path) -> io::Result<Input<'static>> {
     read_holding(0, &name_of(path), Some(path), file::open(path)?)
+}
+
+/// As `read`, but all but short text comes as `Input::Long`.
+fn read_opening<'r>(name: &str, path: Option<&Path>, reader: Box<dyn Read + 'r>) -> io::Result<Input<'r>> {
+    read_holding(SHORT_BYTES, name, path, reader)
+}
+
+/// Makes a document of an `Input::Long`, unless it is too long for one.
+pub(crate) fn hold<'r>(opening: &Document, text: Box<dyn Read + 'r>) -> io::Result<Input<'r>> {
+    Ok(match read(opening.name(), opening.path(), text)? {
+        Input::Text(document) => Input::Text(document.signed(opening.signature())),
+        other => other,
+    })
+}
+
+/// Some lines of a file as a document that cites each by its own number. An empty line stands for each gap.
+pub(crate) fn picked_lines<'l>(
+    name: &str,
+    path: Option<&Path>,
+    lines: impl Iterator<Item = (usize, &'l [u8])>,
+) -> Document {
+    let (mut text, mut numbers) = (String::new(), Vec::new());
+    let mut next = 1;
+    for (number, line) in lines {
+        if number > next {
+            text.push('\n');
+            numbers.push(next);
+        }
+        let line = text_of(line);
+        // A carriage return inside a line starts a new one.
+        for part in clean::clean(&markup::strip(line.trim_end_matches('\r'))).split('\n') {
+            text.extend([part, "\n"]);
+            numbers.push(number);
+        }
+        next = number + 1;
+    }
+    numbers.push(next);
+    Document::numbered(name, path, &text, numbers)
 }
 
 pub(crate) fn name_of(path: &Path) -> String {
@@ -114,7 +154,7 @@ fn read_holding<'r>(
     }
     let opening = &bytes[..bytes.len().min(OPENING_BYTES)];
     let whole_lines = &opening[..memchr::memrchr(b'\n', opening).unwrap_or(opening.len())];
-    let start = Document::new(name, path, &text_of(whole_lines));
+    let start = Document::new(name, path, &text_of(whole_lines)).signed(signature);
     Ok(Input::Long(start, Box::new(Cursor::new(bytes).chain(decoder))))
 }
 

@@ -139,7 +139,7 @@ impl Unpacker {
         if self.members.get() > MEMBERS {
             return Err(past_limit(&format!("it holds more than {MEMBERS} files")));
         }
-        match super::read(name, None, Box::new(reader)) {
+        match super::read_opening(name, None, Box::new(reader)) {
             // One damaged member does not keep the others from being read.
             Ok(Input::Packed(inner)) => {
                 self.open(name, inner, layer + 1, visit).unwrap_or_else(|error| self.note(error))

@@ -39,6 +39,17 @@ impl Entry {
         }
     }
 
+    /// As `open`, but all but short text comes as `Input::Long`.
+    pub(crate) fn open_start(&self) -> io::Result<Input<'static>> {
+        match self {
+            Self::Stdin => super::read_opening("-", None, Box::new(io::stdin())),
+            Self::File(path) | Self::Special(path) => {
+                super::read_opening(&self.name(), Some(path), super::file::open(path)?)
+            }
+            Self::Installation(_) | Self::Unreadable { .. } => self.open(),
+        }
+    }
+
     pub(crate) fn open(&self) -> io::Result<Input<'static>> {
         match self {
             Self::Stdin => super::read("-", None, Box::new(io::stdin())),

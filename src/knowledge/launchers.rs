@@ -111,6 +111,11 @@ impl Launchers {
         self.fabric_switches.matches(switch)
     }
 
+    /// What each of those switches starts with.
+    pub(crate) fn fabric_switch_stems(&self) -> impl Iterator<Item = String> {
+        self.fabric_switches.stems()
+    }
+
     pub(crate) fn is_part_of_mpi(&self, launcher: &str) -> bool {
         self.part_of_mpi.matches(file_name(launcher))
     }

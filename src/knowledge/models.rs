@@ -9,6 +9,8 @@ use super::{Patterns, embedded};
 #[derive(Deserialize)]
 struct Models {
     source_files: Patterns,
+    code_files: Patterns,
+    interpreters: Patterns,
     tree: Vec<SourceTree>,
     model: Vec<Model>,
     rank_logs: Patterns,
@@ -38,6 +40,14 @@ static MODELS: LazyLock<Models> = LazyLock::new(|| embedded!("models.toml"));
 
 pub(crate) fn is_source_file(name: &str) -> bool {
     name.rfind('.').is_some_and(|dot| MODELS.source_files.matches(&name[dot..]))
+}
+
+pub(crate) fn is_code_file(name: &str) -> bool {
+    MODELS.code_files.matches(name)
+}
+
+pub(crate) fn is_interpreter(command: &str) -> bool {
+    MODELS.interpreters.matches(command)
 }
 
 pub(crate) fn source_trees() -> &'static [SourceTree] {

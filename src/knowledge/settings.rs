@@ -24,6 +24,11 @@ pub(crate) fn is_relevant(name: &str) -> bool {
     SETTINGS.relevant.matches(inside_container(name).unwrap_or(name))
 }
 
+/// The fixed starts of the relevant names.
+pub(crate) fn stems() -> impl Iterator<Item = String> {
+    SETTINGS.relevant.stems()
+}
+
 /// The name that a variable has inside a container, where it differs.
 pub(crate) fn inside_container(name: &str) -> Option<&str> {
     SETTINGS.container_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))

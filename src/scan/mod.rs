@@ -2,10 +2,12 @@
 
 pub(crate) mod binary;
 mod branches;
+mod code;
 mod configure;
 pub(crate) mod launch;
 mod listing;
 pub(crate) mod log;
+pub(crate) mod long;
 mod model;
 pub(crate) mod parameters;
 pub(crate) mod probe;
@@ -40,6 +42,9 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     if configure::text::is_config_log(document) {
         let platform_file = |name: &str| includes.sourced(document, name);
         return Ok([configure::text::scan(document, &platform_file), log::scan(document)].concat());
+    }
+    if code::is_source_code(document) {
+        return Ok(code::if_choosing(pasted(document, includes).unwrap_or_default()));
     }
     Ok([pasted(document, includes)?, log::scan(document)].concat())
 }

@@ -24,6 +24,7 @@ use std::cell::LazyCell;
 use crate::fact::Fact;
 use crate::input::paste::Section;
 use output::Output;
+pub(super) use output::is_named_as_output;
 
 /// Reads one tool's listings.
 struct Reader {

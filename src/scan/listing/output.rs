@@ -103,14 +103,17 @@ pub(super) fn outputs<'a>(document: &Document, sections: &[Section<'a>]) -> Vec<
 }
 
 fn is_job_output(document: &Document) -> bool {
-    let name = document.file_name();
+    is_named_as_output(document.file_name()) || document.holds_any(&["SLURM_JOB_ID=", "PBS_JOBID=", "LSB_JOBID="])
+}
+
+/// Whether a scheduler, a model or a user would call a job's output so.
+pub(crate) fn is_named_as_output(name: &str) -> bool {
     let ending = name.rsplit('.').next().unwrap_or_default();
     let numbered = ending.strip_prefix(['o', 'e']).is_some_and(|job| job.parse::<u64>().is_ok());
     numbered
         || matches!(ending, "out" | "err" | "log" | "stdout" | "stderr" | "OU" | "ER")
         || name.starts_with("rsl.")
         || name.contains(".log.")
-        || document.holds_any(&["SLURM_JOB_ID=", "PBS_JOBID=", "LSB_JOBID="])
 }
 
 fn split_by_label<'a>(whole: &Output<'a>, lines: &[Excerpt<'a>], fans_out: bool) -> Vec<Output<'a>> {

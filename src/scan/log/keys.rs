@@ -1,10 +1,11 @@
-//! Finds the stretches of raw text that may hold a known message.
+//! Finds the stretches of raw text that may hold a known message, and the signs for other readers.
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::sieve::Sieve;
+use super::signs::{self, Kind, Sign};
 use super::{line_end, line_start};
 use crate::knowledge::symptoms::Entry;
 
@@ -28,13 +29,26 @@ pub(super) struct Key {
     pub end: usize,
 }
 
-/// In order, and without overlap. The keys of each are sorted.
-pub(super) fn hits(block: &[u8]) -> Vec<Hit> {
+#[derive(Clone, Copy)]
+enum Sought {
+    /// A key of this wording of the entry.
+    Message(Entry, usize),
+    Sign(Kind),
+}
+
+/// Both in order. The hits do not overlap, and the keys of each are sorted.
+pub(super) fn search(block: &[u8]) -> (Vec<Hit>, Vec<Sign>) {
     thread_local!(static SEARCH: RefCell<Search> = RefCell::default());
-    let mut found = Vec::new();
-    SEARCH.with_borrow_mut(|search| search.sieve_for(block).find(block, |start, end, of| found.push((start, end, of))));
+    let (mut found, mut signs) = (Vec::new(), Vec::new());
+    let note = |start, end, sought| match sought {
+        Sought::Message(entry, wording) => found.push((start, end, (entry, wording))),
+        Sought::Sign(kind) => signs.push(Sign { start, end, kind }),
+    };
+    SEARCH.with_borrow_mut(|search| search.sieve_for(block).find(block, note));
+    signs.retain(|sign| sign.is_meant(block));
     // So that nothing depends on how the sieve was fitted.
     found.sort();
+    signs.sort();
 
     let mut hits: Vec<Hit> = Vec::new();
     for (key_start, key_end, (entry, wording)) in found {
@@ -49,20 +63,20 @@ pub(super) fn hits(block: &[u8]) -> Vec<Hit> {
         }
     }
     hits.iter_mut().for_each(|hit| hit.keys.sort());
-    hits
+    (hits, signs)
 }
 
 /// Logs repeat themselves and each other, so one block tells which parts of the keys will be rare in the next.
 #[derive(Default)]
 struct Search {
-    fitted: Option<Sieve<(Entry, usize)>>,
+    fitted: Option<Sieve<Sought>>,
     sifted: usize,
     fitted_at: usize,
 }
 
 impl Search {
-    fn sieve_for(&mut self, block: &[u8]) -> &Sieve<(Entry, usize)> {
-        static UNFITTED: LazyLock<Sieve<(Entry, usize)>> = LazyLock::new(|| sieve(&[]));
+    fn sieve_for(&mut self, block: &[u8]) -> &Sieve<Sought> {
+        static UNFITTED: LazyLock<Sieve<Sought>> = LazyLock::new(|| sieve(&[]));
         self.sifted += block.len();
         if self.sifted > FITTING_BYTES + 4 * self.fitted_at {
             (self.fitted, self.fitted_at) = (Some(sieve(block)), self.sifted);
@@ -71,7 +85,11 @@ impl Search {
     }
 }
 
-fn sieve(sample: &[u8]) -> Sieve<(Entry, usize)> {
-    let keys = Entry::all().flat_map(|entry| entry.keys().map(move |(key, wording)| (key, (entry, wording))));
-    Sieve::new(keys.collect(), sample)
+fn sieve(sample: &[u8]) -> Sieve<Sought> {
+    let mut keys = Vec::new();
+    for entry in Entry::all() {
+        keys.extend(entry.keys().map(|(key, wording)| (key, Sought::Message(entry, wording))));
+    }
+    keys.extend(signs::all().iter().map(|(text, kind)| (text.as_str(), Sought::Sign(*kind))));
+    Sieve::new(keys, sample)
 }

@@ -1,11 +1,15 @@
 //! Job logs, matched against the symptom catalogue.
 //!
 //! One pass over the raw bytes looks for the entries' keys. Only the passages around hits are cleaned and matched.
+//! The same pass picks the digest: the lines that may hold commands and listings.
 
 mod claims;
+mod digest;
 mod keys;
 mod passage;
+mod repetition;
 mod sieve;
+mod signs;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -16,6 +20,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::fact::{Fact, Position};
 use crate::input::Document;
+use digest::Digest;
 use passage::Passage;
 use tally::Tally;
 
@@ -30,16 +35,31 @@ pub(crate) fn scan(document: &Document) -> Vec<Fact> {
 }
 
 /// Reads a log of any length in bounded memory.
-pub(crate) fn stream(name: &str, mut text: impl Read) -> io::Result<Vec<Fact>> {
+pub(crate) fn stream(name: &str, text: impl Read) -> io::Result<Vec<Fact>> {
+    read(name, text, None)
+}
+
+/// As `stream`, and also gives what the other readers need of the log.
+pub(crate) fn stream_with_digest(name: &str, text: impl Read) -> io::Result<(Vec<Fact>, Digest)> {
+    let mut digest = Digest::default();
+    Ok((read(name, text, Some(&mut digest))?, digest))
+}
+
+fn read(name: &str, mut text: impl Read, mut digest: Option<&mut Digest>) -> io::Result<Vec<Fact>> {
     let mut tally = Tally::new(name);
     let mut position = Position { line: 1, column: 0 };
     let mut block = Vec::with_capacity(FIRST_READ_BYTES);
     loop {
         text.by_ref().take((BLOCK_BYTES - block.len()) as u64).read_to_end(&mut block)?;
         let is_last = block.len() < BLOCK_BYTES;
-        let own = if is_last { block.len() } else { line_start(&block, BLOCK_BYTES - OVERLAP_BYTES) };
+        let own = if is_last { block.len() } else { block_end(&block) };
+        let (hits, mut signs) = keys::search(&block);
+        if let Some(digest) = &mut digest {
+            signs.retain(|sign| sign.start < own);
+            digest.read(&block[..own], position, &signs, is_last);
+        }
         let mut done = 0;
-        for hit in keys::hits(&block).into_iter().filter(|hit| hit.bytes.start < own) {
+        for hit in hits.into_iter().filter(|hit| hit.bytes.start < own) {
             advance(&mut position, &block[done..hit.bytes.start]);
             done = hit.bytes.start;
             tally.read(&Passage::new(&block[hit.bytes], position, own - done), &hit.keys);
@@ -50,6 +70,12 @@ pub(crate) fn stream(name: &str, mut text: impl Read) -> io::Result<Vec<Fact>> {
         advance(&mut position, &block[done..own]);
         block.drain(..own);
     }
+}
+
+/// Where a full block is cut: between two lines, unless one fills half of it.
+fn block_end(block: &[u8]) -> usize {
+    let (from, to) = (BLOCK_BYTES / 2, BLOCK_BYTES - OVERLAP_BYTES);
+    memrchr(b'\n', &block[from..to]).map_or(to, |newline| from + newline + 1)
 }
 
 /// The start of the line that holds `at`, or `at` itself in a line too long to be a message.

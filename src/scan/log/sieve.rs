@@ -2,7 +2,8 @@
 //!
 //! An automaton of that size takes longer to build than most logs take to read, and then waits for memory at each byte.
 //! This looks up four bytes at every second place in a small table. Each key enters two neighbouring groups of four,
-//! so one of them is looked up wherever the key stands.
+//! so one of them is looked up wherever the key stands. A key that is too short for that enters a group with each
+//! byte that may stand beside it.
 
 const GRAM: usize = 4;
 const STRIDE: usize = 2;
@@ -25,8 +26,8 @@ pub(super) struct Sieve<T> {
 struct Probe<T> {
     hash: usize,
     key: &'static [u8],
-    /// Where in the key the hashed bytes stand.
-    offset: usize,
+    /// Where the hashed bytes start, from the start of the key.
+    offset: isize,
     value: T,
 }
 
@@ -52,11 +53,31 @@ impl<T: Copy> Sieve<T> {
         let mut probes = Vec::new();
         for (key, value) in keys.iter().map(|&(key, value)| (key.as_bytes(), value)) {
             let rarest = key.windows(SHORTEST_KEY).enumerate().min_by_key(|(_, window)| cost(window));
-            let (start, _) = rarest.expect("the build script refuses shorter keys");
-            let probe = |offset| Probe { hash: hash(&key[offset..]), key, offset, value };
-            probes.extend((start..start + STRIDE).map(probe));
+            let mut add = |gram: &[u8], offset| probes.push(Probe { hash: hash(gram), key, offset, value });
+            match (rarest, key) {
+                (Some((start, _)), _) => {
+                    for offset in start..start + STRIDE {
+                        add(&key[offset..], offset.cast_signed());
+                    }
+                }
+                (None, &[_, second, third, fourth]) => {
+                    add(key, 0);
+                    for after in text_bytes() {
+                        add(&[second, third, fourth, after], 1);
+                    }
+                }
+                (None, &[first, second, third]) => {
+                    for after in text_bytes() {
+                        add(&[first, second, third, after], 0);
+                    }
+                    for before in u8::MIN..=u8::MAX {
+                        add(&[before, first, second, third], -1);
+                    }
+                }
+                (None, _) => panic!("knowledge: {:?} is too short to search logs for", String::from_utf8_lossy(key)),
+            }
         }
-        probes.sort_by_key(|probe| probe.hash);
+        probes.sort_unstable_by_key(|probe| probe.hash);
         let mut has_probe = vec![false; 1 << HASH_BITS];
         let mut first_probe = vec![0; 1 << (HASH_BITS - UNINDEXED_BITS)];
         for (index, probe) in probes.iter().enumerate().rev() {
@@ -81,7 +102,7 @@ impl<T: Copy> Sieve<T> {
                 for probe in self.probes[first..].iter().take_while(|probe| probe.hash <= hash) {
                     // One byte settles nearly all, and spares a call.
                     if probe.hash == hash
-                        && let Some(start) = at.checked_sub(probe.offset)
+                        && let Some(start) = at.checked_add_signed(-probe.offset)
                         && let Some(here) = text.get(start..start + probe.key.len())
                         && here.first() == probe.key.first()
                         && here.last() == probe.key.last()
@@ -106,6 +127,10 @@ impl<T: Copy> Sieve<T> {
 fn hash(bytes: &[u8]) -> usize {
     let gram = bytes.first_chunk().map_or(0, |gram| u32::from_le_bytes(*gram));
     (gram.wrapping_mul(0x9e37_79b1) >> (u32::BITS - HASH_BITS)) as usize
+}
+
+fn text_bytes() -> impl Iterator<Item = u8> {
+    (b' '..=b'~').chain(*b"\t\n\r")
 }
 
 /// Roughly how often a byte occurs in a model's routine output. Only the speed depends on it.
@@ -135,6 +160,18 @@ mod tests {
                 sieve.find(text.as_bytes(), |start, end, value| places.extend((value == index).then_some(start..end)));
                 assert_eq!(places, Vec::from_iter(Some(before..before + key.len())), "{key}");
             }
+        }
+    }
+
+    #[test]
+    fn finds_short_keys_at_every_alignment() {
+        let sieve = Sieve::new(vec![("FI_", ()), ("UCX_", ())], &[]);
+        for (key, before) in ["FI_", "UCX_"].into_iter().flat_map(|key| (0..=STRETCH).map(move |before| (key, before)))
+        {
+            let text = format!("{}{key}TLS{}", " ".repeat(before), " ".repeat(STRETCH));
+            let mut places = Vec::new();
+            sieve.find(text.as_bytes(), |start, end, ()| places.push((start, end)));
+            assert_eq!(places, [(before, before + key.len())]);
         }
     }
 }
