@@ -87,6 +87,10 @@ pub(crate) enum Language {
     Tcl,
     Lua,
     Cime,
+    /// This and the next two are files of a tool that runs jobs, such as payu or ReFrame.
+    Yaml,
+    Json,
+    Python,
 }
 
 /// Components that are present.

@@ -98,6 +98,11 @@ impl<'a> Draft<'a> {
         Some(whole.filter(|whole| !whole.text.contains('\n')).unwrap_or(first))
     }
 
+    /// The bytes that its parts stand for, each in its own document.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Range<usize>> {
+        self.parts.iter().map(|(_, at)| at.start..at.end())
+    }
+
     pub(crate) fn origin(&self) -> Option<Origin> {
         self.site().map(Excerpt::origin)
     }

@@ -19,6 +19,7 @@ pub(crate) mod software;
 pub(crate) mod swap;
 pub(crate) mod symptoms;
 pub(crate) mod terms;
+pub(crate) mod tools;
 pub(crate) mod verify;
 
 pub(crate) use patterns::{LazyRegex, Patterns};

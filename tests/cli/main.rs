@@ -40,5 +40,6 @@ mod symptoms;
 mod text;
 mod tickets;
 mod toolchain;
+mod tools;
 mod verify;
 mod wrapped_configure;

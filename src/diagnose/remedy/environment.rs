@@ -32,7 +32,9 @@ pub(super) fn lines(case: &Case, edits: &Edits) -> Option<Vec<String>> {
         Language::Lua => format!("setenv(\"{name}\", \"{value}\")"),
         Language::Dockerfile => format!("ENV {name}={}", quote(value)),
         Language::Easyconfig => format!("    '{name}': '{value}',"),
-        Language::Spack => format!("    {name}: '{value}'"),
+        Language::Spack | Language::Yaml => format!("    {name}: '{value}'"),
+        Language::Json => format!("    \"{name}\": \"{value}\","),
+        Language::Python => format!("    '{name}': '{value}',"),
         Language::Cime => format!("<env name=\"{name}\">{value}</env>"),
         Language::Apptainer | Language::RpmSpec | Language::Ansible => format!("export {name}={}", quote(value)),
     };
@@ -42,6 +44,9 @@ pub(super) fn lines(case: &Case, edits: &Edits) -> Option<Vec<String>> {
         Language::Cime => "in the machine's environment_variables",
         Language::Apptainer => "under %environment",
         Language::RpmSpec | Language::Ansible => "in the environment that jobs get",
+        Language::Yaml | Language::Json | Language::Python => {
+            "among the job's variables, in the form that they have there"
+        }
         Language::Tcl | Language::Lua | Language::Dockerfile => "",
     };
     let mut lines: Vec<String> =

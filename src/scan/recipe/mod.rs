@@ -11,6 +11,7 @@ mod easybuild;
 pub(crate) mod module;
 mod rpm;
 pub(crate) mod spack;
+pub(crate) mod tools;
 mod tree;
 mod variants;
 mod yaml;
@@ -38,7 +39,29 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> O
     if let Some(facts) = ansible::scan_template(document, includes) {
         return Some(facts);
     }
-    let (language, facts) = if let Some(language) = module::language(document) {
+    if tools::recognise(document) {
+        return tools::scan(document, includes, &[]);
+    }
+    match of_one_language(document, includes) {
+        // A file may have the look of Spack's or Ansible's and be another tool's, and Spack's may hold compilers.
+        Some((language @ (Language::Spack | Language::Ansible), Ok(facts))) => {
+            let facts = marked(facts, language);
+            if language == Language::Ansible && !facts.is_empty() {
+                return Some(Ok(facts));
+            }
+            let more = tools::scan(document, includes, &facts).unwrap_or(Ok(Vec::new()));
+            Some(more.map(|more| [facts, more].concat()))
+        }
+        Some((language, facts)) => Some(facts.map(|facts| marked(facts, language))),
+        None => tools::scan(document, includes, &[]),
+    }
+}
+
+fn of_one_language<'a>(
+    document: &'a Document,
+    includes: &dyn Includes<'a>,
+) -> Option<(Language, Result<Vec<Fact>, Refusal>)> {
+    Some(if let Some(language) = module::language(document) {
         (language, module::scan(document, language, includes))
     } else if let Some(language) = container::language(document) {
         (language, container::scan(document, language, includes))
@@ -50,8 +73,7 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> O
         (Language::Spack, facts)
     } else {
         (Language::Ansible, ansible::scan(document, includes)?)
-    };
-    Some(facts.map(|facts| marked(facts, language)))
+    })
 }
 
 /// Adds the language of each file that the facts cite, unless none of them is about an MPI or a network.

@@ -17,7 +17,17 @@ pub(super) enum Yaml<'a> {
 }
 
 impl<'a> Yaml<'a> {
+    /// The file's first document.
     pub(super) fn parse(document: &'a Document) -> Result<Self, Refusal> {
+        Ok(Self::documents(document, true)?.pop().unwrap_or(Self::List(Vec::new())))
+    }
+
+    /// A list of all the file's documents.
+    pub(super) fn parse_all(document: &'a Document) -> Result<Self, Refusal> {
+        Self::documents(document, false).map(Self::List)
+    }
+
+    fn documents(document: &'a Document, only_first: bool) -> Result<Vec<Self>, Refusal> {
         let invalid = |error: &saphyr::ScanError| {
             Refusal::new(format!("line {}: not valid YAML: {}", error.marker().line(), error.info()))
         };
@@ -40,7 +50,7 @@ impl<'a> Yaml<'a> {
                     span.start.line()
                 )));
             }
-            let is_last = event == Event::DocumentEnd;
+            let is_last = only_first && event == Event::DocumentEnd;
             loader.on_event(event, span);
             if is_last {
                 break;
@@ -52,7 +62,7 @@ impl<'a> Yaml<'a> {
         let text = document.text();
         let offsets = (!text.is_ascii()).then(|| text.char_indices().map(|(offset, _)| offset).collect());
         let lowering = Lowering { whole: document.whole(), offsets };
-        loader.into_documents().first().map_or(Ok(Self::List(Vec::new())), |root| lowering.lower(root, 0))
+        loader.into_documents().iter().map(|root| lowering.lower(root, 0)).collect()
     }
 
     /// Spack writes `key::` to override what other files say.
