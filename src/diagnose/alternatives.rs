@@ -19,11 +19,16 @@ pub(crate) struct Alternative<'f> {
     pub left_out: Option<&'f Origin>,
 }
 
+type Axes<'f> = BTreeMap<&'f Axis, Vec<Choice<'f>>>;
+
+#[derive(Clone, Copy)]
 struct Choice<'f> {
     scope: &'f Scope,
     origin: &'f Origin,
     /// The file name of the program that it is, or launches.
     program: Option<&'f str>,
+    /// A launch line whose executable was read under its own variables.
+    has_own_program: bool,
     is_serial: bool,
 }
 
@@ -37,43 +42,18 @@ pub(crate) fn split<'f>(facts: &'f [Fact]) -> Vec<Alternative<'f>> {
         let repeated = sharing.repeated_launches(launches.iter().map(|choice| choice.scope));
         launches.retain(|choice| !repeated.contains(choice.scope));
     }
-    let programs =
-        |axis| -> HashSet<&str> { axes.get(&axis).into_iter().flatten().filter_map(|choice| choice.program).collect() };
-    let (given, launched) = (programs(Axis::Program), programs(Axis::Launch));
-    let is_given = |name: Option<&str>| name.is_some_and(|name| given.contains(name));
-    let is_launched = |name: Option<&str>| name.is_some_and(|name| launched.contains(name));
-    let mut combinations: Vec<Vec<&Choice>> = vec![Vec::new()];
     let mut left_out = sharing.left_out;
-    for (axis, choices) in &axes {
-        let so_far = combinations.len();
-        let is_full = so_far > MOST_COMBINATIONS || (so_far > 1 && so_far * choices.len() > MOST_IN_ALL);
-        left_out = left_out.or(choices.get(1).filter(|_| is_full).map(|choice| choice.origin));
-        let choices = if is_full { &choices[..1] } else { choices };
-        // There may be thousands of files, and copying each combination for each would take too long.
-        if let (Axis::File(_), [only]) = (axis, choices) {
-            for chosen in &mut combinations {
-                chosen.push(only);
-            }
-            continue;
-        }
-        let extended = combinations.iter().flat_map(|chosen| {
-            let program = chosen.first().filter(|first| first.scope.axis == Axis::Program).map(|first| first.program);
-            // A program goes with the lines that launch it or, if none does, with those whose program was not given.
-            let fits = |choice: &&Choice| match program.filter(|_| **axis == Axis::Launch) {
-                Some(name) if is_launched(name) => choice.program == name,
-                Some(_) => !is_given(choice.program),
-                None => true,
-            };
-            let longer: Vec<Vec<&Choice>> =
-                choices.iter().filter(fits).map(|choice| [chosen, &[choice][..]].concat()).collect();
-            if longer.is_empty() { vec![chosen.clone()] } else { longer }
-        });
-        combinations = extended.collect();
-    }
-    // A launch line whose program was not given is still judged.
+    let mut combinations = combine(&axes, &mut left_out);
+    // A launch line that goes with none of the given programs is still judged.
     let judged: HashSet<&Scope> = combinations.iter().flatten().map(|chosen| chosen.scope).collect();
-    let left = axes.get(&Axis::Launch).into_iter().flatten().filter(|choice| !judged.contains(choice.scope));
-    combinations.extend(left.map(|choice| vec![choice]));
+    let mut rest = axes.clone();
+    rest.remove(&Axis::Program);
+    if let Some(lines) = rest.get_mut(&Axis::Launch) {
+        lines.retain(|line| !judged.contains(line.scope));
+        if !lines.is_empty() {
+            combinations.extend(combine(&rest, &mut left_out));
+        }
+    }
 
     let mut alternatives = Vec::new();
     for chosen in combinations {
@@ -83,31 +63,80 @@ pub(crate) fn split<'f>(facts: &'f [Fact]) -> Vec<Alternative<'f>> {
     alternatives
 }
 
-fn axes(facts: &[Fact]) -> BTreeMap<&Axis, Vec<Choice<'_>>> {
-    let mut axes: BTreeMap<&Axis, Vec<Choice>> = BTreeMap::new();
+fn combine<'f>(axes: &Axes<'f>, left_out: &mut Option<&'f Origin>) -> Vec<Vec<Choice<'f>>> {
+    let programs = |axis| -> HashSet<&str> {
+        let choices = axes.get(&axis).into_iter().flatten();
+        choices.filter(|choice| !choice.has_own_program).filter_map(|choice| choice.program).collect()
+    };
+    let (given, launched) = (programs(Axis::Program), programs(Axis::Launch));
+    let is_given = |name: Option<&str>| name.is_some_and(|name| given.contains(name));
+    let is_launched = |name: Option<&str>| name.is_some_and(|name| launched.contains(name));
+    let mut combinations: Vec<Vec<Choice>> = vec![Vec::new()];
+    for (axis, choices) in axes {
+        let so_far = combinations.len();
+        let is_full = so_far > MOST_COMBINATIONS || (so_far > 1 && so_far * choices.len() > MOST_IN_ALL);
+        *left_out = left_out.or(choices.get(1).filter(|_| is_full).map(|choice| choice.origin));
+        let choices = if is_full { &choices[..1] } else { choices };
+        // There may be thousands of files, and copying each combination for each would take too long.
+        if let (Axis::File(_), [only]) = (axis, choices) {
+            for chosen in &mut combinations {
+                chosen.push(*only);
+            }
+            continue;
+        }
+        let extended = combinations.iter().flat_map(|chosen| {
+            let program = chosen.first().filter(|first| first.scope.axis == Axis::Program).map(|first| first.program);
+            // A program goes with the lines that launch it or, if none does, with those whose program was not seen.
+            let fits = |choice: &&Choice| match program.filter(|_| **axis == Axis::Launch) {
+                Some(_) if choice.has_own_program => false,
+                Some(name) if is_launched(name) => choice.program == name,
+                Some(_) => !is_given(choice.program),
+                None => true,
+            };
+            let longer: Vec<Vec<Choice>> =
+                choices.iter().filter(fits).map(|choice| [chosen, &[*choice][..]].concat()).collect();
+            if longer.is_empty() { vec![chosen.clone()] } else { longer }
+        });
+        combinations = extended.collect();
+    }
+    combinations
+}
+
+fn axes(facts: &[Fact]) -> Axes<'_> {
+    let mut axes = Axes::new();
     let mut places = HashMap::new();
     for (fact, scope) in facts.iter().filter_map(|fact| Some((fact, fact.scope.as_ref()?))) {
         let choices = axes.entry(&scope.axis).or_default();
         let at = *places.entry(scope).or_insert_with(|| {
-            choices.push(Choice { scope, origin: &fact.origin, program: None, is_serial: false });
+            choices.push(Choice {
+                scope,
+                origin: &fact.origin,
+                program: None,
+                has_own_program: false,
+                is_serial: false,
+            });
             choices.len() - 1
         });
         match &fact.claim {
             Claim::Launch(launch) => choices[at].program = launch.program.as_deref().map(file_name),
             Claim::Program(program) => {
                 choices[at].program = Some(file_name(&program.path));
-                choices[at].is_serial = program.mpi == Linkage::Absent;
+                let is_line = scope.axis == Axis::Launch;
+                choices[at].has_own_program = is_line;
+                choices[at].is_serial = if is_line { program.mpi == Linkage::Absent } else { program.shows_no_mpi() };
             }
             _ => {}
         }
     }
+    let launches_a_model = axes.values().flatten().any(|choice| choice.has_own_program && !choice.is_serial);
     for choices in axes.values_mut() {
         // A run folder holds serial tools beside the model.
-        if choices.iter().any(|choice| !choice.is_serial) {
+        if launches_a_model || choices.iter().any(|choice| !choice.is_serial) {
             choices.retain(|choice| !choice.is_serial);
         }
         choices.sort_by_key(|choice| !choice.scope.is_default);
     }
+    axes.retain(|_, choices| !choices.is_empty());
     axes
 }
 

@@ -131,6 +131,13 @@ pub(crate) struct Program {
     pub complete: bool,
 }
 
+impl Program {
+    /// It has no MPI, or none in the part of it that was seen.
+    pub(crate) fn shows_no_mpi(&self) -> bool {
+        self.mpi == Linkage::Absent || (self.mpi == Linkage::Unknown && !self.complete)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Linkage {

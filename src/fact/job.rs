@@ -72,6 +72,9 @@ pub(crate) struct Launch {
     /// Everything after the launcher, the program included.
     pub arguments: Vec<Word>,
     pub program: Option<String>,
+    /// Where the script has gone with `cd`, as it wrote that. Empty for the folder that it started in.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub folder: String,
     /// The container runtime between launcher and program.
     pub container: Option<String>,
     pub scheduler: Option<Scheduler>,

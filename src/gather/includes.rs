@@ -1,16 +1,17 @@
 //! Finds the files that a script sources: among those given, beside it, or on the live host.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use typed_arena::Arena;
 
+use super::Host;
 use super::modules::Modules;
 use crate::input::{self, Document, Input, file_name};
 use crate::scan::Includes;
-use crate::scan::shell::recognise::is_startup_file;
+use crate::scan::shell::recognise::{is_script, is_startup_file};
 
 /// The files that the user gave, by file name.
 pub(super) struct Given {
@@ -20,19 +21,19 @@ pub(super) struct Given {
     /// Drafts and the members of an archive, which stand nowhere on disk.
     members: BTreeMap<PathBuf, Document>,
     /// Absolute paths mean something only on the machine that the files were written for.
-    pub on_their_host: bool,
+    host: Host,
     /// Among one job's files, a name is enough to go by. In a site's tree, many files are called `env.sh`.
     is_one_job: bool,
 }
 
 impl Given {
-    pub(super) fn new<'p>(paths: impl Iterator<Item = &'p Path>, on_their_host: bool) -> Self {
+    pub(super) fn new<'p>(paths: impl Iterator<Item = &'p Path>, host: Host) -> Self {
         let mut given = Self {
             by_name: BTreeMap::new(),
             startup: Vec::new(),
             modules: OnceLock::new(),
             members: BTreeMap::new(),
-            on_their_host,
+            host,
             is_one_job: true,
         };
         for path in paths {
@@ -45,11 +46,11 @@ impl Given {
 
     /// A site's tree, in which no start-up file is every script's.
     pub(super) fn of_many_jobs<'p>(paths: impl Iterator<Item = &'p Path>) -> Self {
-        Self { startup: Vec::new(), is_one_job: false, ..Self::new(paths, false) }
+        Self { startup: Vec::new(), is_one_job: false, ..Self::new(paths, Host::Ignore) }
     }
 
     pub(super) fn of_members(members: Vec<Document>) -> Self {
-        Self::new(members.iter().map(|member| Path::new(member.name())), false).holding(members)
+        Self::new(members.iter().map(|member| Path::new(member.name())), Host::Ignore).holding(members)
     }
 
     pub(super) fn holding(self, documents: Vec<Document>) -> Self {
@@ -64,7 +65,7 @@ impl Given {
         self.members.values()
     }
 
-    fn locate(&self, from: &Document, name: &str) -> Option<PathBuf> {
+    fn locate(&self, from: &Document, name: &str, is_from_here: bool) -> Option<PathBuf> {
         let is_relative = !name.starts_with(['/', '~', '$']);
         let own = from.path().unwrap_or(Path::new(from.name()));
         let exists = |path: &PathBuf| self.members.contains_key(path) || (from.path().is_some() && path.is_file());
@@ -82,7 +83,9 @@ impl Given {
             shared_tail(best) >= spelt_out.min(2) && rivals.nth(1).is_none()
         };
         let given = namesakes.clone().max_by_key(shared_tail).filter(|best| self.is_one_job || is_sure(best)).cloned();
-        given.or_else(|| self.on_their_host.then(|| on_host(name)).flatten())
+        // Whose home is meant is known only when this machine is said to be the job's.
+        let may_follow = self.host == Host::Read || (is_from_here && name.starts_with('/'));
+        given.or_else(|| if may_follow { on_host(name) } else { None })
     }
 }
 
@@ -102,11 +105,30 @@ pub(super) struct Neighbours<'a> {
     given: &'a Given,
     arena: &'a Arena<Document>,
     opened: RefCell<BTreeMap<PathBuf, Option<&'a Document>>>,
+    document: Option<&'a Document>,
+    is_from_here: OnceCell<bool>,
 }
 
 impl<'a> Neighbours<'a> {
     pub(super) fn new(given: &'a Given, arena: &'a Arena<Document>) -> Self {
-        Self { given, arena, opened: RefCell::default() }
+        Self { given, arena, opened: RefCell::default(), document: None, is_from_here: OnceCell::new() }
+    }
+
+    pub(super) fn of(self, document: &'a Document) -> Self {
+        Self { document: Some(document), ..self }
+    }
+
+    /// A script on disk is taken to be written for this machine. A paste may come from any.
+    fn is_from_here(&self) -> bool {
+        let is_kept_here = |document: &Document| {
+            document.path().is_some()
+                && (crate::scan::recipe::tools::has_known_suffix(document.name()) || is_script(document))
+        };
+        match self.given.host {
+            Host::Read => true,
+            Host::Ignore => false,
+            Host::Auto => *self.is_from_here.get_or_init(|| self.document.is_some_and(is_kept_here)),
+        }
     }
 
     /// The names of the files that were read as part of the document.
@@ -128,7 +150,7 @@ impl<'a> Neighbours<'a> {
 
 impl<'a> Includes<'a> for Neighbours<'a> {
     fn sourced(&self, from: &Document, name: &str) -> Option<&'a Document> {
-        self.open(self.given.locate(from, name)?)
+        self.open(self.given.locate(from, name, self.is_from_here())?)
     }
 
     fn startup_files(&self) -> Vec<&'a Document> {
@@ -149,10 +171,14 @@ impl<'a> Includes<'a> for Neighbours<'a> {
 
     fn module(&self, name: &str, used: &[String]) -> Option<&'a Document> {
         let given = self.given;
-        let modules = given.modules.get_or_init(|| Modules::new(given.by_name.values().flatten(), given.on_their_host));
+        let modules = given.modules.get_or_init(|| Modules::new(given.by_name.values().flatten()));
         let is_meant = |path: &&PathBuf| path.ends_with(name) || path.ends_with(format!("{name}.lua"));
         let members: Vec<&PathBuf> = given.members.keys().filter(is_meant).collect();
-        self.open(if let [only] = members[..] { only.clone() } else { modules.locate(name, used)? })
+        self.open(if let [only] = members[..] {
+            only.clone()
+        } else {
+            modules.locate(name, used, self.is_from_here())?
+        })
     }
 
     fn keep(&self, document: Document) -> &'a Document {

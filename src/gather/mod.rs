@@ -10,6 +10,7 @@ mod includes;
 mod long;
 mod module_trees;
 mod modules;
+mod named;
 mod parallel;
 mod rank_logs;
 mod read;
@@ -17,11 +18,12 @@ mod readings;
 mod repeats;
 pub(crate) mod site;
 mod source_trees;
+mod surroundings;
 pub(crate) mod survey;
 mod task;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use binary::Inspector;
 pub use evidence::Evidence;
@@ -32,19 +34,19 @@ use read::{Content, Reading};
 use readings::Readings;
 use task::Task;
 
-use crate::fact::Claim;
+use crate::fact::{Axis, Claim, Fact, Origin, Unread};
 use crate::input::{self, Document, Entry};
 
 /// Whether the machine that the doctor runs on is part of the evidence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Host {
-    /// When there is no path, or an executable among them.
+    /// When there is no path, or an executable among them. What a script names is looked for here in any case.
     #[default]
     Auto,
     /// Always.
     Read,
-    /// Never. An executable's libraries are still resolved.
+    /// Never, and no absolute path in a script is followed. An executable's libraries are still resolved.
     Ignore,
 }
 
@@ -68,22 +70,27 @@ fn gather_with(paths: &[PathBuf], host: Host, drafts: Vec<Document>, progress: &
     let tasks = task::plan(entries);
     let in_full = || tasks.iter().filter_map(Task::in_full);
     let reads_host = host == Host::Read || (host == Host::Auto && (paths.is_empty() || in_full().any(is_program)));
-    let given = Given::new(in_full().filter_map(Entry::file), reads_host).holding(drafts);
+    let reach = match host {
+        Host::Auto if reads_host => Host::Read,
+        other => other,
+    };
+    let given = Given::new(in_full().filter_map(Entry::file), reach).holding(drafts);
     let mut readings = Readings::default();
     for reading in parallel::stream(tasks, |task| task.run(&given, progress)) {
         readings.push(reading);
     }
 
-    evidence_of(readings.finished(), paths, reads_host)
+    evidence_of(readings.finished(), paths, reach)
 }
 
-fn evidence_of(readings: Readings, paths: &[PathBuf], reads_host: bool) -> Evidence {
+fn evidence_of(readings: Readings, paths: &[PathBuf], host: Host) -> Evidence {
     let Readings { mut kept, repeating, mut silent, .. } = readings;
     module_trees::sort_out(&mut kept);
     let included = included(&kept);
     let mut evidence = Evidence::default();
     evidence.inputs.paths = paths.iter().map(|path| path.display().to_string()).collect();
     let (mut binaries, mut bundled) = (Vec::new(), Vec::new());
+    let mut scripts = follow::Scripts::new();
     for Reading { name, content, .. } in kept {
         match content {
             Ok(Content::Facts(facts)) if included.contains(&name) => {
@@ -91,7 +98,13 @@ fn evidence_of(readings: Readings, paths: &[PathBuf], reads_host: bool) -> Evide
             }
             _ if included.contains(&name) => {}
             Ok(Content::Binary(path)) => binaries.push(path),
-            Ok(Content::Facts(facts)) => evidence.add(name, Ok(facts)),
+            Ok(Content::Facts(facts)) => {
+                for fact in facts.iter().filter(|fact| matches!(fact.claim, Claim::Launch(_))) {
+                    let scope = fact.scope.iter().filter(|scope| scope.axis == Axis::Launch);
+                    scripts.extend(scope.map(|scope| (scope.clone(), name.clone())));
+                }
+                evidence.add(name, Ok(facts));
+            }
             Ok(Content::Bundle(Ok(stored))) => bundled.push((name, *stored)),
             Ok(Content::Bundle(Err(error))) | Err(error) => evidence.add(name, Err(error.to_string())),
             Ok(Content::Members(_)) => unreachable!("`Readings` keeps the members one by one"),
@@ -100,13 +113,38 @@ fn evidence_of(readings: Readings, paths: &[PathBuf], reads_host: bool) -> Evide
     silent.retain(|name| !included.contains(name));
     evidence.inputs.unrecognised.extend(silent);
     evidence.inputs.read.extend(repeating.into_iter().chain(included));
-    if reads_host {
+    if host == Host::Read {
         host::add_to(&mut evidence);
     }
-    follow::programs(&mut evidence, &binaries);
+    follow::programs(&mut evidence, &binaries, &scripts, host);
+    let unread = unread_files(&evidence.inputs.skipped, paths);
     // Last, since a bundle's paths are another machine's and must not be followed here.
     bundled.into_iter().for_each(|(name, stored)| evidence.absorb(name, stored));
+    // With nothing else, there is no job for them to cast doubt on.
+    if !evidence.facts.is_empty() {
+        evidence.facts.extend(unread);
+    }
     evidence
+}
+
+/// A file that was not read may hold anything. Run folders are full of broken links, which hold nothing.
+fn unread_files(skipped: &[Skipped], given: &[PathBuf]) -> Vec<Fact> {
+    let by_name: BTreeSet<String> = given.iter().map(|path| input::name_of(path)).collect();
+    let mut facts = Vec::new();
+    for Skipped { path, reason } in skipped {
+        if by_name.contains(path) || !is_void(Path::new(path)) {
+            facts.push(Fact::new(Claim::Unread(Unread::NamedFile(path.clone())), Origin::described(path, reason)));
+        }
+    }
+    facts
+}
+
+/// A broken link, a socket, a pipe or a device.
+fn is_void(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(target) => !target.is_file() && !target.is_dir(),
+        Err(error) => error.kind() != std::io::ErrorKind::PermissionDenied && path.is_symlink(),
+    }
 }
 
 /// A sourced file counts where it is sourced. Files that source each other still count once.

@@ -12,12 +12,11 @@ use crate::scan::recipe::module;
 pub(super) struct Modules {
     /// The given files and their folders, by last name without `.lua`.
     given: BTreeMap<OsString, Vec<PathBuf>>,
-    /// `None` away from the machine that the job is for.
-    module_path: Option<Vec<PathBuf>>,
+    module_path: Vec<PathBuf>,
 }
 
 impl Modules {
-    pub(super) fn new<'p>(files: impl Iterator<Item = &'p PathBuf>, on_their_host: bool) -> Self {
+    pub(super) fn new<'p>(files: impl Iterator<Item = &'p PathBuf>) -> Self {
         let mut given: BTreeMap<OsString, Vec<PathBuf>> = BTreeMap::new();
         for place in files.flat_map(|file| file.ancestors().take(2)).map(without_suffix) {
             let namesakes = given.entry(place.file_name().unwrap_or_default().to_owned()).or_default();
@@ -25,14 +24,18 @@ impl Modules {
                 namesakes.push(place);
             }
         }
-        let module_path = || std::env::split_paths(&std::env::var_os("MODULEPATH").unwrap_or_default()).collect();
-        Self { given, module_path: on_their_host.then(module_path) }
+        let module_path = std::env::split_paths(&std::env::var_os("MODULEPATH").unwrap_or_default()).collect();
+        Self { given, module_path }
     }
 
-    pub(super) fn locate(&self, name: &str, used: &[String]) -> Option<PathBuf> {
+    /// `is_from_here` when this is the machine that the job is for.
+    pub(super) fn locate(&self, name: &str, used: &[String], is_from_here: bool) -> Option<PathBuf> {
         let name = Path::new(name.trim_end_matches('/'));
         self.among_given(name, used).or_else(|| {
-            let folders = used.iter().map(PathBuf::from).chain(self.module_path.clone()?);
+            if !is_from_here {
+                return None;
+            }
+            let folders = used.iter().map(PathBuf::from).chain(self.module_path.clone());
             folders.filter(|folder| folder.is_absolute()).find_map(|folder| resolve(&folder.join(name), 0))
         })
     }

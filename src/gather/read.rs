@@ -68,7 +68,7 @@ pub(super) fn input(name: &str, opened: io::Result<Input>, given: &Given) -> Rea
 
 pub(super) fn document(document: &Document, given: &Given) -> Reading {
     let arena = Arena::new();
-    let neighbours = Neighbours::new(given, &arena);
+    let neighbours = Neighbours::new(given, &arena).of(document);
     let (name, text) = (document.name(), document.text());
     let content = if bundle::is_bundle(text) {
         Ok(stored(text.as_bytes()))

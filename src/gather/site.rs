@@ -12,7 +12,7 @@ use typed_arena::Arena;
 use super::binary::{Inspector, is_installation};
 use super::includes::{Given, Neighbours};
 use super::source_trees::is_source;
-use crate::fact::{Claim, Fact, Linkage};
+use crate::fact::{Claim, Fact};
 use crate::input::{self, Document, Entry, Input};
 use crate::knowledge::lint;
 use crate::scan;
@@ -75,9 +75,7 @@ impl Reader<'_> {
     fn read(&mut self, entry: &Entry, name: &str) -> io::Result<Content> {
         let path = match entry {
             Entry::File(path) => path,
-            Entry::Unreadable { path, reason }
-                if !path.is_file() && !path.is_dir() && path.symlink_metadata().is_ok() =>
-            {
+            Entry::Unreadable { path, reason } if super::is_void(path) => {
                 return Ok(Content::Void(reason.clone()));
             }
             _ => return self.content(entry.open()?),
@@ -118,8 +116,9 @@ impl Reader<'_> {
             Input::Binary(path) if is_alias(&path) => Content::Other,
             Input::Binary(path) => {
                 let facts = self.inspector.inspect(&path)?;
-                let is_serial = |fact: &Fact| matches!(&fact.claim, Claim::Program(it) if it.mpi == Linkage::Absent);
-                if facts.first().is_none_or(is_serial) { Content::Other } else { Content::Binary(facts) }
+                // A site's tree is full of programs that open plugins, and nothing ties most of them to an MPI.
+                let shows_none = |fact: &Fact| matches!(&fact.claim, Claim::Program(it) if it.shows_no_mpi());
+                if facts.first().is_none_or(shows_none) { Content::Other } else { Content::Binary(facts) }
             }
             Input::Long(..) | Input::Packed(_) | Input::Data => Content::Other,
         })

@@ -1,11 +1,12 @@
 //! `knowledge/binaries.toml`: how MPI, UCX and libfabric look on disk.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{LazyRegex, Source};
+use super::{LazyRegex, Patterns, Source};
 use crate::input::file_name;
 use crate::version::{Releases, Version};
 
@@ -13,6 +14,7 @@ use crate::version::{Releases, Version};
 #[serde(deny_unknown_fields)]
 pub(crate) struct Binaries {
     pub layout: Layout,
+    pub run_time: RunTime,
     pub openmpi: OpenMpi,
     pub ucx: Ucx,
     pub libfabric: Libfabric,
@@ -38,6 +40,25 @@ pub(crate) struct Layout {
     pub installation_signs: Vec<String>,
     pub job_signs: Vec<String>,
     pub mpi_calls: Vec<String>,
+    system_folders: Patterns,
+    pub own_folder_variables: Vec<String>,
+}
+
+impl Layout {
+    pub(crate) fn is_system_folder(&self, folder: &Path) -> bool {
+        self.system_folders.matches(&folder.to_string_lossy())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RunTime {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub opening_calls: Vec<String>,
+    pub starting_calls: Vec<String>,
+    pub interpreters: Patterns,
+    pub open_only_their_own: Patterns,
 }
 
 #[derive(Deserialize)]

@@ -23,6 +23,7 @@ mod long_logs;
 mod manual;
 mod many_logs;
 mod models;
+mod named;
 mod nodes;
 mod properties;
 mod recipes;

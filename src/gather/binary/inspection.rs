@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::layout::{prefix_of, stem};
 use super::object::Object;
 use super::process::{PROGRAM, Process};
-use super::{libfabric, openmpi, ucx};
+use super::{libfabric, openmpi, run_time, ucx};
 use crate::fact::{
     Claim, Components, Configured, Fact, Linkage, Loaded, Origin, Role, Software, Unread, Witness, Word,
 };
@@ -34,10 +34,26 @@ pub(super) struct Installed {
     pub prefix: Option<PathBuf>,
 }
 
+/// What a process shows of its MPI.
+pub(super) struct Inspected {
+    pub linkage: Linkage,
+    /// False when it loads code that was not seen.
+    pub is_complete: bool,
+    pub facts: Vec<Fact>,
+}
+
 impl<'a> Inspection<'a> {
-    pub(super) fn run(process: Process<'a>, witness: Witness) -> (Linkage, Vec<Fact>) {
+    pub(super) fn run(process: Process<'a>, witness: Witness) -> Inspected {
         let mut inspection = Self { process, facts: Vec::new(), witness };
-        let linkage = inspection.read_mpis();
+        let mut linkage = inspection.read_mpis();
+        let mut is_complete = true;
+        if linkage == Linkage::Absent && run_time::open_named_libraries(&mut inspection.process) {
+            linkage = inspection.read_mpis();
+            if matches!(linkage, Linkage::Absent | Linkage::Unknown) {
+                (linkage, is_complete) = (Linkage::Unknown, false);
+            }
+        }
+        is_complete &= inspection.process.unseen.is_empty();
         if linkage == Linkage::Shared {
             inspection.read_unportable_calls();
         }
@@ -54,7 +70,7 @@ impl<'a> Inspection<'a> {
             inspection.facts.push(Fact::new(Claim::Unread(Unread::ForeignLibraries(architecture.to_owned())), origin));
         }
         inspection.facts.extend(inspection.process.into_facts());
-        (linkage, inspection.facts)
+        Inspected { linkage, is_complete, facts: inspection.facts }
     }
 
     fn read_mpis(&mut self) -> Linkage {
@@ -70,6 +86,7 @@ impl<'a> Inspection<'a> {
         let is_mpi = |name: &str| stem(name).is_some_and(is_mpi_library);
         let missing = self.process.missing().filter(|(library, _)| is_mpi(&library.name));
         let mut mentions: Vec<_> = missing.map(|(library, origin)| (library.name.clone(), origin.clone())).collect();
+        mentions.extend(self.process.unseen.iter().cloned());
         mentions.extend(silent.iter().map(|&index| {
             let path = mapped[index].path.display().to_string();
             (path.clone(), Origin::described(path, "an MPI library that does not name itself"))

@@ -6,12 +6,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Environment;
 use super::folders::Folders;
 use super::layout::{real_folder, stem};
 use super::object::{Object, Objects};
+use super::{Environment, Inspector};
 use crate::fact::{Claim, Fact, Library, Loaded, Origin, Search};
 use crate::input::file_name;
+use crate::knowledge::binaries::is_mpi_library;
 use crate::scan::binary::cache;
 
 /// The index of the program itself.
@@ -45,6 +46,9 @@ pub(super) struct Process<'a> {
     pub mapped: Vec<Mapped>,
     /// One for each library, found or not.
     pub edges: Vec<(Library, Origin)>,
+    /// The MPI libraries that only the system offers, where the job is known to choose others.
+    pub unseen: Vec<(String, Origin)>,
+    distrusts_system_mpi: bool,
     folders: Folders,
     library_path: Vec<PathBuf>,
     defaults: Vec<PathBuf>,
@@ -57,16 +61,26 @@ type Found = (Rc<Object>, PathBuf, Search);
 impl<'a> Process<'a> {
     /// `first_folders` come before `LD_LIBRARY_PATH`, as when an installation's module is loaded.
     pub(super) fn start(
-        objects: &'a Objects,
-        environment: Environment<'a>,
+        inspector: &'a Inspector<'a>,
         (program, path): (Rc<Object>, &Path),
         first_folders: &[PathBuf],
     ) -> Self {
+        let environment = inspector.environment;
         let folders = program.elf.as_ref().map(|elf| Folders::new(elf.architecture)).unwrap_or_default();
         let defaults = folders.existing(folders.defaults.iter().cloned());
         let library_path = first_folders.iter().filter(|folder| !defaults.contains(folder)).cloned().collect();
-        let mut process =
-            Self { objects, environment, mapped: vec![], edges: vec![], folders, library_path, defaults, resolved: 0 };
+        let mut process = Self {
+            objects: &inspector.objects,
+            environment,
+            mapped: vec![],
+            edges: vec![],
+            unseen: vec![],
+            distrusts_system_mpi: inspector.distrusts_system_mpi,
+            folders,
+            library_path,
+            defaults,
+            resolved: 0,
+        };
         process.map(Rc::clone(&program), path.to_owned(), None, Loaded::Needed);
         let (list, origin) = (environment("LD_LIBRARY_PATH"), &process.mapped[PROGRAM].origin);
         process.library_path.extend(process.folders.of(list.as_deref(), &[':', ';'], origin));
@@ -163,6 +177,11 @@ impl<'a> Process<'a> {
                 return None;
             }
         };
+        if self.distrusts_system_mpi && matches!(step, Search::Cache | Search::DefaultFolder) && is_mpi_library(name) {
+            let text = format!("{name} => not seen: the job's modules or paths choose it");
+            self.unseen.push((library.name, Origin::described(asker, text)));
+            return None;
+        }
         let index = self.mapped.iter().position(|mapped| Rc::ptr_eq(&mapped.object, &object)).unwrap_or_else(|| {
             let is_plugin_file = step == Search::Path && loaded == Loaded::Plugin;
             library.found_by = Some(if is_plugin_file { Search::PluginFolder } else { step });

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::fact::{Claim, Fact, Level};
+use crate::gather::Host;
 use crate::gather::binary::layout::document;
 use crate::gather::includes::Given;
 use crate::gather::read::{self, Content};
@@ -32,7 +33,7 @@ pub(super) fn trace(environment: &mut [Fact]) {
 
 fn facts_in(path: PathBuf) -> Vec<Fact> {
     let Some(document) = document(&path) else { return Vec::new() };
-    match read::document(&document, &Given::new(std::iter::empty(), true)).content {
+    match read::document(&document, &Given::new(std::iter::empty(), Host::Read)).content {
         Ok(Content::Facts(facts)) => facts,
         _ => Vec::new(),
     }

@@ -89,6 +89,7 @@ fn first_program(before: &[Word], line: &[Word], scheduler: Option<Scheduler>, s
     }
     let mention = Mention { text: launcher.text.clone(), role: Role::Launcher };
     let launch = Launch {
+        folder: String::new(),
         launcher: launcher.clone(),
         belongs_to: None,
         is_quoted: false,
