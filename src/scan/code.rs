@@ -36,7 +36,7 @@ const SIGNS: [&str; 19] = [
 /// Whether it is a program, a notebook or a makefile. Shell scripts are not meant.
 pub(super) fn is_source_code(document: &Document) -> bool {
     let (name, text) = (document.file_name(), document.text().trim_start());
-    if models::is_code_file(name) {
+    if has_code_name(document) {
         return !text.starts_with("Traceback (");
     }
     if text.starts_with('{') && document.holds("\"cell_type\"") {
@@ -71,6 +71,11 @@ pub(super) fn is_source_code(document: &Document) -> bool {
         }
     }
     is_declared || (is_telling && odd * LINES_PER_ODD_ONE <= all && !shows_a_message(document))
+}
+
+pub(super) fn has_code_name(document: &Document) -> bool {
+    let name = document.file_name();
+    !super::listing::is_named_as_output(name) && models::is_code_file(name)
 }
 
 /// A makefile or a driver may still launch or build an MPI. Its commands count if one of them makes a choice.

@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use super::{Includes, code, configure, listing, log};
 use crate::fact::Fact;
 use crate::input::Document;
-use crate::knowledge::models;
 
 /// The messages in `text`, and what the other readers make of its digest. `text` starts with `opening`.
 pub(crate) fn scan<'a>(opening: &Document, text: impl Read, includes: &dyn Includes<'a>) -> io::Result<Vec<Fact>> {
@@ -16,7 +15,7 @@ pub(crate) fn scan<'a>(opening: &Document, text: impl Read, includes: &dyn Inclu
     };
     facts.extend(digest.shortfall(opening.name()));
     // A notebook with its pictures can be of any length.
-    if models::is_code_file(opening.file_name()) {
+    if code::has_code_name(opening) {
         return Ok(code::if_choosing(facts));
     }
     facts.extend(messages);
@@ -32,7 +31,16 @@ pub(crate) fn is_read_whole<'a>(opening: &'a Document, includes: &dyn Includes<'
     if listing::is_named_as_output(opening.file_name()) {
         return false;
     }
-    is_structured(opening) || code::is_source_code(opening) || super::source(opening, includes).is_some()
+    if is_structured(opening) || code::has_code_name(opening) {
+        return true;
+    }
+    may_be_written_by_hand(opening) && (code::is_source_code(opening) || super::source(opening, includes).is_some())
+}
+
+/// So long a script or recipe has a comment or one of these statements. Trying its readers on a log takes time.
+fn may_be_written_by_hand(opening: &Document) -> bool {
+    let starts = ["#", "export ", "setenv ", "module ", "import ", "def ", "FROM "];
+    opening.text().lines().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
 }
 
 /// JSON, XML, HTML, YAML and their like, in which what a reader knows them by may come late.

@@ -31,6 +31,7 @@ pub(crate) struct Software {
     /// The command that describes an installation.
     pub describe: String,
 
+    /// Matched against text in lower case, since a pattern that ignores case takes far longer to compile.
     pub names: Option<LazyRegex>,
     pub bundles: Option<LazyRegex>,
     pub companion: Option<LazyRegex>,

@@ -119,7 +119,8 @@ impl Software {
     }
 
     pub(crate) fn named_in(&'static self, text: &str) -> Option<Named> {
-        let mut versions = self.names.as_ref()?.captures_iter(text).map(|found| {
+        let lower_case = text.to_ascii_lowercase();
+        let mut versions = self.names.as_ref()?.captures_iter(&lower_case).map(|found| {
             let name = found.get_match().as_str().trim_end_matches(|c: char| !c.is_ascii_alphabetic());
             let stated = found.name("version").and_then(|version| Version::parse(version.as_str()));
             stated.or_else(|| self.version_after(&text[found.get_match().start() + name.len()..]))
@@ -134,8 +135,8 @@ impl Software {
     fn version_after(&self, rest: &str) -> Option<Version> {
         let glued = rest.get(..1).and_then(Version::parse);
         let numbers =
-            regex!(r"(?:^\d?[-_/@. :=]+v?|^|/v?)(\d+(?:\.\d+)+(?:(?:a|b|rc)\d*\b)?|20\d\d\b)").captures_iter(rest);
-        let bare = regex!(r"^[-/@]v?(\d)(?:$|/)").captures(rest);
+            regex!(r"(?-u)(?:^\d?[-_/@. :=]+v?|^|/v?)(\d+(?:\.\d+)+(?:(?:a|b|rc)\d*\b)?|20\d\d\b)").captures_iter(rest);
+        let bare = regex!(r"(?-u)^[-/@]v?(\d)(?:$|/)").captures(rest);
         let versions = numbers.chain(bare).filter_map(|found| Version::parse(&found[1])).chain(glued);
         versions.into_iter().find(|version| self.releases.contains(version))
     }

@@ -79,9 +79,10 @@ pub(super) fn outputs<'a>(document: &Document, sections: &[Section<'a>]) -> Vec<
         let command = section.command.map_or("", |command| command.text);
         let command = &command[..command.floor_char_boundary(COMMAND_BYTES)];
         let launched = !command.is_empty()
-            && regex!(r"(^|[\s/;])(srun|mpirun|mpiexec|aprun|jsrun|pbsdsh|qrsh|salloc|sbatch|qsub|bsub)\b")
+            && regex!(r"(?-u)(^|[\s/;])(srun|mpirun|mpiexec|aprun|jsrun|pbsdsh|qrsh|salloc|sbatch|qsub|bsub)\b")
                 .is_match(command);
-        let opens_shell = launched && regex!(r"^(salloc|qrsh)\b|^[qb]sub\b.* -I|^srun\b.* --pty").is_match(command);
+        let opens_shell =
+            launched && regex!(r"(?-u)^((salloc|qrsh)\b|[qb]sub\b(?u:.*) -I|srun\b(?u:.*) --pty)").is_match(command);
         allocated = (allocated || opens_shell) && !matches!(command, "exit" | "logout");
         let fans_out = ["pdsh ", "clush ", "xdsh ", "psh "].iter().any(|tool| command.contains(tool));
         let remote = fans_out || command.contains("ssh ");

@@ -12,7 +12,7 @@ use crate::scan::model::mention;
 pub(super) fn read(output: &Output) -> Vec<Fact> {
     let lists_choices = ["avail", "spider", "search"].iter().any(|verb| output.command.contains(verb))
         || output.command.starts_with("ls");
-    if output.in_script || lists_choices {
+    if output.in_script || lists_choices || !output.lines.iter().any(|line| may_name_a_library(line.text)) {
         return Vec::new();
     }
     let release = regex!(
@@ -53,6 +53,14 @@ pub(super) fn read(output: &Output) -> Vec<Fact> {
         .filter(|(text, _, at)| !is_comment(*at) && seen.insert(text.clone()))
         .map(|(text, role, at)| mention(&text, role, at.narrow(at.text.trim_matches(is_padding))))
         .collect()
+}
+
+/// Spares most logs the patterns above, which take long to compile.
+fn may_name_a_library(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    let holds = |word| line.contains(word);
+    let is_mpi = holds("mpi") && ["open", "intel", "impi", "spectrum", "mpich"].into_iter().any(holds);
+    is_mpi || ["mvapich", " mpt", "ucx", "libfabric"].into_iter().any(holds)
 }
 
 fn name(written: &str, digits: &str) -> String {

@@ -13,8 +13,12 @@ use crate::knowledge::symptoms::Entry;
 pub(super) const BEFORE_BYTES: usize = 500;
 pub(super) const AFTER_BYTES: usize = 2000;
 
-/// Fitting a sieve takes about as long as sifting this much, so it is done after that, and again ever more rarely.
-const FITTING_BYTES: usize = 1 << 20;
+/// A sieve is fitted once this much has been met, which the first block of a long log is.
+const FIRST_FITTING_BYTES: usize = 200 << 10;
+/// It is fitted again after this much, and then ever more rarely.
+const REFITTING_BYTES: usize = 8 << 20;
+/// It is fitted to the end of a block, where a log's header is over.
+const SAMPLE_BYTES: usize = 32 << 10;
 
 pub(super) struct Hit {
     pub bytes: Range<usize>,
@@ -78,8 +82,10 @@ impl Search {
     fn sieve_for(&mut self, block: &[u8]) -> &Sieve<Sought> {
         static UNFITTED: LazyLock<Sieve<Sought>> = LazyLock::new(|| sieve(&[]));
         self.sifted += block.len();
-        if self.sifted > FITTING_BYTES + 4 * self.fitted_at {
-            (self.fitted, self.fitted_at) = (Some(sieve(block)), self.sifted);
+        let due = if self.fitted.is_some() { REFITTING_BYTES + 4 * self.fitted_at } else { FIRST_FITTING_BYTES };
+        if self.sifted > due {
+            let sample = &block[block.len().saturating_sub(SAMPLE_BYTES)..];
+            (self.fitted, self.fitted_at) = (Some(sieve(sample)), self.sifted);
         }
         self.fitted.as_ref().unwrap_or_else(|| &UNFITTED)
     }

@@ -7,66 +7,52 @@
 
 const GRAM: usize = 4;
 const STRIDE: usize = 2;
-const SHORTEST_KEY: usize = GRAM + STRIDE - 1;
 const HASH_BITS: u32 = 18;
 /// The probes are indexed by all but this many bits of their hash.
 const UNINDEXED_BITS: u32 = 4;
+const RANGES: usize = 1 << (HASH_BITS - UNINDEXED_BITS);
+/// Ends a chain of probes.
+const NO_PROBE: u16 = u16::MAX;
 /// Places are tried this many bytes at a time, with one branch for them all.
 const STRETCH: usize = 64;
 const EVERY_PLACE: u32 = u32::MAX;
 
 pub(super) struct Sieve<T> {
     has_probe: Box<[bool; 1 << HASH_BITS]>,
-    /// Where in `probes` each range of hashes starts.
+    /// For each range of hashes, the place in `probes` at which its chain starts.
     first_probe: Vec<u16>,
-    /// Sorted by hash.
-    probes: Vec<Probe<T>>,
+    probes: Vec<Probe>,
+    keys: Vec<(&'static str, T)>,
 }
 
-struct Probe<T> {
-    hash: usize,
-    key: &'static [u8],
+struct Probe {
+    hash: u32,
+    /// Its place in `keys`.
+    key: u16,
     /// Where the hashed bytes start, from the start of the key.
-    offset: isize,
-    value: T,
+    offset: i16,
+    /// The next probe in the same range of hashes.
+    next: u16,
 }
 
 impl<T: Copy> Sieve<T> {
     /// Each key is sought by the part of it that is rarest in `sample`. Only the speed depends on that.
     pub(super) fn new(keys: Vec<(&'static str, T)>, sample: &[u8]) -> Self {
-        let mut sampled = vec![0u16; if sample.is_empty() { 0 } else { 1 << HASH_BITS }];
-        for gram in sample.windows(GRAM) {
-            sampled[hash(gram)] = sampled[hash(gram)].saturating_add(1);
-        }
-        // What many keys share, such as `ing `, is common in other text too.
-        let mut shared = vec![0u8; 1 << (HASH_BITS - UNINDEXED_BITS)];
-        for gram in keys.iter().flat_map(|(key, _)| key.as_bytes().windows(GRAM)) {
-            let times = &mut shared[hash(gram) >> UNINDEXED_BITS];
-            *times = times.saturating_add(1);
-        }
-        let cost = |window: &[u8]| {
-            let hashes = window.windows(GRAM).map(hash);
-            let seen: u32 = hashes.clone().filter_map(|hash| sampled.get(hash)).map(|&times| u32::from(times)).sum();
-            let times: u32 = hashes.map(|hash| u32::from(shared[hash >> UNINDEXED_BITS])).sum();
-            (seen, times + 4 * window.iter().map(|&byte| commonness(byte)).sum::<u32>())
-        };
+        let frequency = Frequency::new(keys.iter().map(|(key, _)| key.as_bytes()), sample);
+        let mut has_probe = vec![false; 1 << HASH_BITS];
+        let mut first_probe = vec![NO_PROBE; RANGES];
         let mut probes = Vec::new();
-        for (key, value) in keys.iter().map(|&(key, value)| (key.as_bytes(), value)) {
-            let rarest = key.windows(SHORTEST_KEY).enumerate().min_by_key(|(_, window)| cost(window));
-            let mut add = |gram: &[u8], offset| probes.push(Probe { hash: hash(gram), key, offset, value });
-            match (rarest, key) {
-                (Some((start, _)), _) => {
-                    for offset in start..start + STRIDE {
-                        add(&key[offset..], offset.cast_signed());
-                    }
-                }
-                (None, &[_, second, third, fourth]) => {
-                    add(key, 0);
-                    for after in text_bytes() {
-                        add(&[second, third, fourth, after], 1);
-                    }
-                }
-                (None, &[first, second, third]) => {
+        for ((key, _), place) in keys.iter().zip(0..) {
+            let mut add = |gram: &[u8], offset| {
+                let hash = hash(gram);
+                let own = u16::try_from(probes.len()).expect("the catalogue has far fewer keys");
+                let next = std::mem::replace(&mut first_probe[hash >> UNINDEXED_BITS], own);
+                has_probe[hash] = true;
+                probes.push(Probe { hash: hash as u32, key: place, offset, next });
+            };
+            match key.as_bytes() {
+                [] | [_] | [_, _] => panic!("knowledge: {key:?} is too short to search logs for"),
+                &[first, second, third] => {
                     for after in text_bytes() {
                         add(&[first, second, third, after], 0);
                     }
@@ -74,17 +60,21 @@ impl<T: Copy> Sieve<T> {
                         add(&[before, first, second, third], -1);
                     }
                 }
-                (None, _) => panic!("knowledge: {:?} is too short to search logs for", String::from_utf8_lossy(key)),
+                key @ &[_, second, third, fourth] => {
+                    add(key, 0);
+                    for after in text_bytes() {
+                        add(&[second, third, fourth, after], 1);
+                    }
+                }
+                key => {
+                    let start = frequency.rarest_in(key);
+                    for offset in start..start + STRIDE {
+                        add(&key[offset..], i16::try_from(offset).expect("a key is part of one line"));
+                    }
+                }
             }
         }
-        probes.sort_unstable_by_key(|probe| probe.hash);
-        let mut has_probe = vec![false; 1 << HASH_BITS];
-        let mut first_probe = vec![0; 1 << (HASH_BITS - UNINDEXED_BITS)];
-        for (index, probe) in probes.iter().enumerate().rev() {
-            has_probe[probe.hash] = true;
-            first_probe[probe.hash >> UNINDEXED_BITS] = u16::try_from(index).expect("the catalogue has far fewer keys");
-        }
-        Self { has_probe: has_probe.try_into().expect("it was made this long"), first_probe, probes }
+        Self { has_probe: has_probe.try_into().expect("it was made this long"), first_probe, probes, keys }
     }
 
     /// Calls `found` with the start, end and value of each key in `text`, in order to within a key's length.
@@ -98,17 +88,20 @@ impl<T: Copy> Sieve<T> {
                 if !self.has_probe[hash] {
                     continue;
                 }
-                let first = usize::from(self.first_probe[hash >> UNINDEXED_BITS]);
-                for probe in self.probes[first..].iter().take_while(|probe| probe.hash <= hash) {
+                let mut next = self.first_probe[hash >> UNINDEXED_BITS];
+                while let Some(probe) = self.probes.get(usize::from(next)) {
+                    next = probe.next;
+                    let (key, value) = self.keys[usize::from(probe.key)];
+                    let key = key.as_bytes();
                     // One byte settles nearly all, and spares a call.
-                    if probe.hash == hash
-                        && let Some(start) = at.checked_add_signed(-probe.offset)
-                        && let Some(here) = text.get(start..start + probe.key.len())
-                        && here.first() == probe.key.first()
-                        && here.last() == probe.key.last()
-                        && here == probe.key
+                    if probe.hash as usize == hash
+                        && let Some(start) = at.checked_add_signed(-isize::from(probe.offset))
+                        && let Some(here) = text.get(start..start + key.len())
+                        && here.first() == key.first()
+                        && here.last() == key.last()
+                        && here == key
                     {
-                        found(start, start + probe.key.len(), probe.value);
+                        found(start, start + key.len(), value);
                     }
                 }
             }
@@ -123,6 +116,54 @@ impl<T: Copy> Sieve<T> {
     }
 }
 
+/// How often each group of four bytes is to be expected in a log.
+struct Frequency {
+    /// By hash. Empty if there is no sample.
+    in_sample: Vec<u8>,
+    /// By range of hashes. What many keys share, such as `ing `, is common in other text too.
+    in_keys: Vec<u8>,
+}
+
+impl Frequency {
+    fn new<'k>(keys: impl Iterator<Item = &'k [u8]>, sample: &[u8]) -> Self {
+        let mut in_sample = vec![0u8; if sample.is_empty() { 0 } else { 1 << HASH_BITS }];
+        for gram in sample.windows(GRAM) {
+            let times = &mut in_sample[hash(gram)];
+            *times = times.saturating_add(1);
+        }
+        let mut in_keys = vec![0u8; RANGES];
+        for key in keys {
+            for gram in key.windows(GRAM) {
+                let times = &mut in_keys[hash(gram) >> UNINDEXED_BITS];
+                *times = times.saturating_add(1);
+            }
+        }
+        Self { in_sample, in_keys }
+    }
+
+    /// Where in `key` the rarest two neighbouring groups start.
+    fn rarest_in(&self, key: &[u8]) -> usize {
+        let (mut rarest, mut least) = (0, u32::MAX);
+        let mut previous = self.of(&key[..GRAM]);
+        for (start, gram) in key[1..].windows(GRAM).enumerate() {
+            let own = self.of(gram);
+            if previous + own < least {
+                (rarest, least) = (start, previous + own);
+            }
+            previous = own;
+        }
+        rarest
+    }
+
+    /// One sighting in the sample outweighs every guess.
+    fn of(&self, gram: &[u8]) -> u32 {
+        let hash = hash(gram);
+        let seen = self.in_sample.get(hash).map_or(0, |&times| u32::from(times));
+        let letters: u32 = gram.iter().map(|&byte| u32::from(COMMONNESS[usize::from(byte)])).sum();
+        (seen << 16) + u32::from(self.in_keys[hash >> UNINDEXED_BITS]) + 2 * letters
+    }
+}
+
 #[inline]
 fn hash(bytes: &[u8]) -> usize {
     let gram = bytes.first_chunk().map_or(0, |gram| u32::from_le_bytes(*gram));
@@ -133,8 +174,19 @@ fn text_bytes() -> impl Iterator<Item = u8> {
     (b' '..=b'~').chain(*b"\t\n\r")
 }
 
+/// `commonness` as a table, since it is asked of every byte of every key before a log can be read.
+const COMMONNESS: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = commonness(byte as u8);
+        byte += 1;
+    }
+    table
+};
+
 /// Roughly how often a byte occurs in a model's routine output. Only the speed depends on it.
-fn commonness(byte: u8) -> u32 {
+const fn commonness(byte: u8) -> u8 {
     match byte {
         b' ' | b'0'..=b'9' | b'-' | b'*' | b'=' => 5,
         b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => 4,
