@@ -35,6 +35,7 @@ pub(crate) enum KeyRole {
     Prepend,
     Append,
     Unset,
+    Parameters,
     Modules,
     ModuleCommands,
     ModuleFolders,

@@ -80,6 +80,7 @@ pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) ->
     facts.extend(probe::scan(document)?);
     facts.extend(model::scan_fragments(document, &sections));
     facts.extend(recipe::spack::listed(document));
+    facts.extend(recipe::tools::pasted::scan(document, &sections, includes));
     facts.extend(shell::pasted::scan(document, &sections, includes)?);
     facts.extend(configure::text::scan_beside(document, &facts, &|name| includes.sourced(document, name)));
     Ok(facts)

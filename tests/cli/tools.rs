@@ -114,6 +114,16 @@ fn payu_gives_modules_options_and_variables_to_one_job() {
 }
 
 #[test]
+fn yaml_in_a_mail_gives_what_the_file_gives() {
+    for margin in ["", "    ", "> "] {
+        let quoted: String = PAYU.lines().map(|line| format!("{margin}{line}\n")).collect();
+        let mail = format!("Hello,\n\nthis is my config:\n\n{quoted}\nWill it run?\n");
+        assert_eq!(verdicts("mail.txt", &mail), ["relaunch"], "{mail}");
+        assert_eq!(cited(&[("mail.txt", &mail)]), "mail.txt:12");
+    }
+}
+
+#[test]
 fn an_arm_of_esm_tools_overrides_what_holds_for_all() {
     assert_eq!(verdicts("larch.yaml", ESM_TOOLS), ["compiler_mpi=gnu: ready", "compiler_mpi=intel: relaunch"]);
 }
@@ -154,6 +164,10 @@ fn plain_shapes_are_read_in_the_file_of_any_tool() {
         ("a.yaml", "go: [mpirun, --mca, pml, ob1, --mca, btl, 'openib,self', wrf.exe]\n"),
         ("a.yaml", "script: |\n  module load intel-mpi\n  mpirun -n 2 wrf.exe\nenv: {I_MPI_OFI_PROVIDER: verbs}\n"),
         ("a.yaml", "intel: {I_MPI_FABRICS: 'shm:ofi'}\nlibfabric: {FI_PROVIDER: verbs}\n"),
+        ("a.yaml", "extras: I_MPI_FABRICS=shm:ofi FI_PROVIDER=verbs\n"),
+        ("a.yaml", "run: -n 4 --mca pml ob1 --mca btl openib,self\n"),
+        ("a.yaml", "mpi:\n  mca: {pml: ob1, btl: [openib, self]}\n"),
+        ("a.yaml", "launcher: mpiexec\nflags: [-n, 4, -IB]\nmodules: [intel-mpi/2018]\n"),
         ("a.json", "{\n\t\"env\": {\"I_MPI_OFI_PROVIDER\": \"verbs\"}\n}"),
         ("pasted", "queue: normal\nenv:\n  I_MPI_OFI_PROVIDER: verbs\n"),
         ("a.py", "import os\nos.environ['I_MPI_OFI_PROVIDER'] = 'verbs'\n"),
@@ -210,6 +224,8 @@ fn lint_finds_the_pins_and_fix_leaves_the_files_alone() {
     let report = json(&job.doctor().args(["lint", ".", "--target", "tcp", "--format", "gitlab"]).output().unwrap());
     for (name, text) in files {
         assert!(report.as_array().unwrap().iter().any(|alert| alert["location"]["path"] == name), "{name}");
+        let check = job.doctor().args(["check", name, "--target", "tcp"]).output().unwrap();
+        assert!(!String::from_utf8_lossy(&check.stdout).contains("mpi-doctor fix"), "{name}");
         job.doctor().args(["fix", name, "--target", "tcp", "--write"]).output().unwrap();
         assert_eq!(std::fs::read_to_string(job.path().join(name)).unwrap(), text);
     }

@@ -5,6 +5,7 @@
 
 mod jobs;
 mod leftovers;
+pub(crate) mod pasted;
 mod piece;
 mod placeholders;
 mod python;
@@ -44,7 +45,16 @@ pub(super) fn scan<'a>(
     includes: &dyn Includes<'a>,
     known: &[Fact],
 ) -> Option<Result<Vec<Fact>, Refusal>> {
-    let (language, text) = (language(document)?, document.text());
+    read(document, language(document)?, includes, known)
+}
+
+fn read<'a>(
+    document: &'a Document,
+    language: Language,
+    includes: &dyn Includes<'a>,
+    known: &[Fact],
+) -> Option<Result<Vec<Fact>, Refusal>> {
+    let text = document.text();
     let tool = tools::all().recognise(text);
     let may_matter = shapes::may_choose(text) || (language != Language::Python && shapes::names_mpi(text));
     if !may_matter || (language == Language::Json && tools::all().reports.is_match(text)) {
@@ -109,10 +119,13 @@ fn language(document: &Document) -> Option<Language> {
         line if regex!(r"(?-u)^(?:import \w|from [\w.]+ import |\w+ = \{)").is_match(line) => Language::Python,
         _ => return None,
     };
-    let tool = tools::all().recognise(document.text());
-    let mut keys = regex!(r#"(?m-u)(\w+)["']?(?::[ \t]*(?:$|[\[{])|\[)"#).captures_iter(document.text());
+    holds_settings(document.text(), tools::all().recognise(document.text())).then_some(language)
+}
+
+/// Whether a key in the text opens a table or a list of variables or options.
+fn holds_settings(text: &str, tool: Option<&Tool>) -> bool {
+    let mut keys = regex!(r#"(?m-u)(\w+)["']?(?::[ \t]*(?:$|[\[{])|\[)"#).captures_iter(text);
     keys.any(|key| matches!(tools::all().role(tool, &key[1]), Some(KeyRole::Variables | KeyRole::Options)))
-        .then_some(language)
 }
 
 /// Each job's facts, in a scope of its own.

@@ -156,6 +156,12 @@ impl<'a> Script<'a> {
             interpreter.run_draft(self.commands.clone())?;
             Ok(interpreter.finish(Level::Inherited))
         })?;
+        for fact in &mut facts {
+            if let Claim::Launch(launch) = &mut fact.claim {
+                // The line is in no script, so `fix` cannot edit it.
+                launch.is_quoted = true;
+            }
+        }
         facts.extend(self.mentions.iter().cloned());
         Ok(facts)
     }

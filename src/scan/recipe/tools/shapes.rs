@@ -4,6 +4,7 @@ use regex::regex;
 
 use crate::input::Draft;
 use crate::knowledge::{launchers, settings};
+use crate::scan::recipe::tokens;
 use crate::scan::recipe::yaml::Yaml;
 
 /// Whether the text may hold a variable, a launcher or an option that chooses a network.
@@ -17,6 +18,7 @@ pub(super) fn may_choose(text: &str) -> bool {
         })
     };
     settings::occur_in(text)
+        || has_word("mca")
         || launchers.distinctive_options().any(has_word)
         || launchers.launcher_stems().any(|stem| has_word(&stem))
 }
@@ -69,6 +71,11 @@ pub(super) fn pair<'a>(item: &Yaml<'a>) -> Option<(Draft<'a>, Draft<'a>)> {
         }
     };
     is_name(name.text()).then_some((name, value))
+}
+
+/// Assignments and nothing else, such as `A=1 B=2`.
+pub(super) fn assignments<'a>(text: &Draft<'a>) -> Option<Vec<(Draft<'a>, Draft<'a>)>> {
+    tokens(text).map(|word| pair(&Yaml::Scalar(word))).collect()
 }
 
 /// A string, or the strings of a list with `separator` between them. `None` for anything else.

@@ -7,8 +7,8 @@ use super::placeholders::Referred;
 use super::{python, shapes};
 use crate::fact::{Language, Scheduler};
 use crate::input::Draft;
-use crate::knowledge::settings;
 use crate::knowledge::tools::{self, KeyRole, Reference, Tool};
+use crate::knowledge::{settings, software};
 use crate::scan::recipe::command;
 use crate::scan::recipe::yaml::Yaml;
 
@@ -57,6 +57,12 @@ impl<'t, 'a> Walker<'t, 'a> {
         // Python's `self.job.launcher.options` is known by any of its endings.
         let mut endings = std::iter::successors(Some(key), |key| Some(key.split_once('.')?.1));
         endings.find_map(|ending| tools::all().role(self.tool, ending))
+    }
+
+    fn role_beside_launcher(&self, key: &str) -> Option<KeyRole> {
+        let role = self.role(&format!("launcher.{key}"))?;
+        let mut keys = self.around.last()?.entries().iter();
+        keys.any(|(other, _)| self.role(other.text()) == Some(KeyRole::Launcher)).then_some(role)
     }
 
     /// `change` is set within a table of variables, where every name is one.
@@ -116,7 +122,12 @@ impl<'t, 'a> Walker<'t, 'a> {
             match (pair, item) {
                 (Some((name, value)), _) => pieces.extend(self.variable(name, value, change)),
                 (_, Yaml::Scalar(text)) if self.is_within_reach && shapes::are_commands(text.text()) => {
-                    pieces.push(Action::Commands(text.clone()).into());
+                    match shapes::assignments(text) {
+                        Some(all) => {
+                            pieces.extend(all.into_iter().flat_map(|(name, value)| self.variable(name, value, change)))
+                        }
+                        None => pieces.push(Action::Commands(text.clone()).into()),
+                    }
                 }
                 (_, Yaml::Scalar(_)) => {}
                 _ if self.followed.contains(&std::ptr::from_ref(item)) => {}
@@ -189,7 +200,7 @@ impl<'t, 'a> Walker<'t, 'a> {
     ) -> Vec<Piece<'a>> {
         // esm_tools numbers the keys of a variable that it sets more than once: `PATH[(1)]`.
         let variable = name.narrow(name.text().split("[(").next().unwrap_or_default());
-        let role = self.role(key);
+        let role = self.role(key).or_else(|| self.role_beside_launcher(key));
         if let Some(text) = value.scalar()
             && shapes::is_name(variable.text())
         {
@@ -203,6 +214,7 @@ impl<'t, 'a> Walker<'t, 'a> {
         let words = shapes::joined(value, " ").filter(|_| self.is_within_reach);
         let actions = match (role, words) {
             (Some(KeyRole::Ignored), _) => strings(value).into_iter().map(Action::Ignored).collect(),
+            (Some(KeyRole::Parameters), None) => value.entries().iter().filter_map(parameter).collect(),
             (Some(KeyRole::Modules), _) if matches!(value, Yaml::List(_)) && self.is_within_reach => {
                 let names = value.items().iter().filter_map(|item| item.get("name").unwrap_or(item).scalar());
                 names.map(|name| module("load", name)).collect()
@@ -246,6 +258,7 @@ impl<'t, 'a> Walker<'t, 'a> {
             Some(KeyRole::Program) if !shapes::starts_with_launcher(text) => vec![Action::Program(words)],
             Some(KeyRole::Scheduler) => Scheduler::named_in(text).map(Action::Scheduler).into_iter().collect(),
             Some(KeyRole::Package) => vec![Action::Package(words)],
+            Some(KeyRole::Commands) if shapes::are_options(text) => vec![Action::Options { key: key.to_owned(), words }],
             Some(KeyRole::Commands) if is_one_command => vec![Action::Commands(words)],
             Some(KeyRole::Commands) => shapes::joined(value, "\n").map(Action::Commands).into_iter().collect(),
             _ if shapes::are_options(text) => vec![Action::Options { key: key.to_owned(), words }],
@@ -342,6 +355,12 @@ impl<'t, 'a> Walker<'t, 'a> {
 fn arm_of(selector: &str, value: &str, default: Option<String>) -> Condition {
     let label = format!("{selector}={value}");
     Condition { selector: selector.to_owned(), value: value.to_owned(), unless: None, default, is_item: false, label }
+}
+
+fn parameter<'a>((name, value): &(Draft<'a>, Yaml<'a>)) -> Option<Action<'a>> {
+    let variable = Draft::standing_for(&format!("{}{}", software::parameter_prefix(), name.text()), name.site()?);
+    let value = shapes::joined(value, ",").filter(|_| shapes::is_name(name.text()))?;
+    Some(Action::Variable { name: variable, value, change: Change::Set })
 }
 
 fn module<'a>(verb: &str, operand: &Draft<'a>) -> Action<'a> {
