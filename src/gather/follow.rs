@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::binary::Inspector;
 use super::named::{Line, Lookup, Named};
-use super::surroundings::{Reach, Surroundings};
+use super::surroundings::{self, Reach, Surroundings};
 use super::{Evidence, Host};
 use crate::fact::{Axis, Claim, Fact, Launch, Role, Scope, claims};
 use crate::input::{self, file_name};
@@ -73,6 +73,7 @@ fn lines<'e>(evidence: &'e Evidence, binaries: &[PathBuf], scripts: &Scripts, ho
             _ => {}
         }
     }
+    let shared = surroundings::essentials(&shared);
     let reads_host = evidence.inputs.host.is_some();
     // Whoever gives an MPI along with a script asks about that MPI.
     let is_mpi_given = binaries.iter().any(|path| path.is_dir() || is_mpi_library(&path.to_string_lossy()));

@@ -1,11 +1,11 @@
 //! Where one launch line looks for commands and libraries: its own variables, over those of this shell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex::regex;
 
-use crate::fact::{Fact, Origin, Role, Setting, Unread, Value, claims};
+use crate::fact::{Claim, Fact, Origin, Role, Setting, Unread, Value, claims};
 use crate::knowledge::binaries::binaries;
 use crate::knowledge::software;
 
@@ -188,6 +188,31 @@ impl Surroundings {
         let folders = self.search_paths.entry("LD_LIBRARY_PATH").or_insert_with(|| vec![Folder::Inherited]);
         folders.insert(0, Folder::Present(folder));
     }
+}
+
+/// The few facts that stand for all of these. A folder may hold thousands, and each launch line goes through them.
+pub(super) fn essentials<'f>(facts: &[&'f Fact]) -> Vec<&'f Fact> {
+    let mut seen = HashSet::new();
+    let mut kept = Vec::new();
+    // Of like facts, the last one counts.
+    for &fact in facts.iter().rev() {
+        let likeness = match &fact.claim {
+            Claim::Setting(setting) if setting.value != Value::PassedOn => {
+                (setting.name.as_str(), Some(setting.level as u8))
+            }
+            Claim::Unread(Unread::Module(name)) if names_mpi(name) => ("unread module of an MPI", None),
+            Claim::Unread(Unread::Module(_)) => ("unread module", None),
+            Claim::Unread(_) => ("unread", None),
+            Claim::Mention(named) if named.role == Role::Module && names_mpi(&named.text) => ("module of an MPI", None),
+            Claim::Mention(named) if named.role == Role::Wrapper => (named.text.as_str(), None),
+            _ => continue,
+        };
+        if seen.insert(likeness) {
+            kept.push(fact);
+        }
+    }
+    kept.reverse();
+    kept
 }
 
 /// Splits at colons, but not at those of `${PATH:+:$PATH}`.

@@ -204,6 +204,12 @@ fn what_was_not_understood_is_asked_about_or_refused() {
 }
 
 #[test]
+fn the_limit_on_jobs_hides_no_setting() {
+    let machines: String = (0..501).map(|number| format!("m{number}: {{env: {{UCX_TLS: tcp}}}}\n")).collect();
+    assert_eq!(Facts::of("a.yaml", &machines).show("unread", "word line"), ["UCX_TLS 501"]);
+}
+
+#[test]
 fn files_that_only_mention_settings_say_nothing() {
     assert!(says_nothing("a.py", "MPICH_VERSION = '3.4'\nrank = os.environ.get('OMPI_COMM_WORLD_RANK')\n"));
     assert!(says_nothing("a.yaml", "# UCX_TLS: rc\ndescription: export UCX_TLS=rc on the old machine\n"));

@@ -8,6 +8,9 @@ use crate::fact::{Claim, Fact, Unread};
 use crate::input::Document;
 use crate::knowledge::{launchers, settings};
 
+/// One is enough to withhold `ready`.
+const MOST_REPORTED: usize = 20;
+
 /// `used` are the bytes of the document that were understood.
 pub(super) fn find(document: &Document, used: &[Range<usize>]) -> Vec<Fact> {
     let mut is_used = vec![false; document.text().len()];
@@ -27,6 +30,7 @@ pub(super) fn find(document: &Document, used: &[Range<usize>]) -> Vec<Fact> {
             }
         }
     }
+    facts.truncate(MOST_REPORTED);
     facts
 }
 

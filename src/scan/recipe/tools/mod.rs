@@ -56,7 +56,8 @@ fn read<'a>(
 ) -> Option<Result<Vec<Fact>, Refusal>> {
     let text = document.text();
     let tool = tools::all().recognise(text);
-    let may_matter = shapes::may_choose(text) || (language != Language::Python && shapes::names_mpi(text));
+    let may_load_mpi = || language != Language::Python && text.contains("module") && shapes::names_mpi(text);
+    let may_matter = shapes::may_choose(text) || may_load_mpi();
     if !may_matter || (language == Language::Json && tools::all().reports.is_match(text)) {
         return None;
     }
@@ -78,11 +79,11 @@ fn read<'a>(
     let mut used = Vec::new();
     for job in jobs {
         let script = Script::new(job, tool, language);
-        used.extend(script.places());
         if scripts.len() == MOST_JOBS {
             is_cut_short = true;
             break;
         }
+        used.extend(script.places());
         if script.is_wanted(tool, known) {
             scripts.entry(script.identity()).or_insert(script);
         }
