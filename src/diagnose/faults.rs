@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::case::Case;
 use super::finding::Severity;
-use super::srun;
 use super::targets::Chosen;
 use super::verdict::Verdict;
+use super::{launch_line, srun};
 use crate::fabric::Fabric;
 use crate::fact::{Limit, Loaded, Port, PortState, Seen, Unread, claims};
 use crate::knowledge::{devices, launchers, software};
@@ -35,7 +35,13 @@ impl Fault {
 pub(super) fn find(case: &Case) -> Vec<Fault> {
     let ports = case.stack.nodes.iter().flat_map(|node| dead_ports(case, node)).take(MOST_NODES);
     let of_program = [missing_libraries(case), two_mpis(case), foreign_launcher(case), srun::wrong_interface(case)];
-    of_program.into_iter().flatten().chain(ports).chain(low_memlock(case)).chain(srun::dropped_settings(case)).collect()
+    let mut faults: Vec<Fault> = of_program.into_iter().flatten().collect();
+    faults.extend(launch_line::list_beside_exports(case));
+    faults.extend(ports);
+    faults.extend(low_memlock(case));
+    faults.extend(srun::dropped_settings(case));
+    faults.extend(launch_line::misplaced_options(case));
+    faults
 }
 
 fn missing_libraries(case: &Case) -> Option<Fault> {

@@ -11,6 +11,7 @@ pub(crate) mod finding;
 mod findings;
 mod flaws;
 pub(crate) mod focus;
+mod launch_line;
 pub(crate) mod messages;
 pub(crate) mod miss;
 mod odd_nodes;

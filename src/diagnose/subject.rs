@@ -13,7 +13,7 @@ use super::remedy::{self, Remedy};
 use super::site::Placement;
 use super::symptoms::Incident;
 use super::verdict::{Pinned, Verdict};
-use super::{Question, answer, findings, open_questions};
+use super::{Question, answer, findings, launch_line, open_questions};
 use crate::fabric::Fabric;
 use crate::fact::{Axis, Library, Origin, claims};
 use crate::input::file_name;
@@ -47,6 +47,9 @@ pub(crate) struct Subject {
     pub libraries: Vec<Library>,
     #[serde(skip)]
     pub is_default: bool,
+    /// The launch line and branch, where that line starts several programs as one job.
+    #[serde(skip)]
+    pub coupled_at: Option<String>,
     #[serde(skip)]
     pub focus: Focus,
     /// The best network of the node that `routes` are drawn for.
@@ -100,6 +103,7 @@ impl Subject {
             incident: case.logs.incident.clone(),
             routes: if case.serial.is_some() { Vec::new() } else { case.stack.tree(&node) },
             routes_drawn_on: node.ports.iter().map(|port| port.fabric).max().unwrap_or(Fabric::Tcp),
+            coupled_at: launch_line::coupled_at(&case).map(|line| format!("{line} {conditions:?}")),
             focus: Focus::of(&case),
             remedies: remedy::of(&case).into_iter().chain(reliances.remedies()).collect(),
             missing: open_questions::missing(&case),
@@ -134,13 +138,19 @@ impl Subject {
     pub(super) fn has_same_answer(&self, other: &Self) -> bool {
         let [own, theirs] =
             [self, other].map(|each| (each.mpi.as_ref().map(|mpi| &mpi.title), each.pinned_to_ib, each.cause));
-        own == theirs && self.verdicts == other.verdicts
+        // The programs of a coupled run start together or not at all, so none has an all-clear of its own.
+        let is_partner = self.coupled_at.is_some() && self.coupled_at == other.coupled_at && own.0 == theirs.0;
+        (own == theirs && self.verdicts == other.verdicts)
+            || (is_partner && other.verdict() == Verdict::Ready && !other.needs_action())
     }
 
     /// With what other subjects with the same answer add.
     pub(super) fn absorbing(mut self, others: Vec<Self>) -> Self {
         let mut names: HashSet<String> = self.libraries.iter().map(|library| library.name.clone()).collect();
         for other in others {
+            for (fabric, verdict) in other.verdicts {
+                self.verdicts.entry(fabric).and_modify(|own| *own = verdict.max(*own));
+            }
             self.findings.extend(other.findings);
             self.libraries.extend(other.libraries.into_iter().filter(|library| names.insert(library.name.clone())));
         }

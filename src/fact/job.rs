@@ -56,6 +56,8 @@ pub(crate) enum Level {
     Script,
     /// A launcher option of its own: `--mca`, `-iface`.
     Flag,
+    /// An entry of another setting's list of variables: `mca_base_env_list`.
+    Listed,
     /// Given to every rank by the launcher: `-x`, `-genv`, `--export`.
     Forwarded,
     /// `openmpi-mca-params-override.conf`, which no user can beat.
@@ -65,6 +67,9 @@ pub(crate) enum Level {
 /// A command that starts ranks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Launch {
+    /// The container runtime that the launcher runs in, with its arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Word>,
     pub launcher: Word,
     /// The MPI that the launcher is part of, where it was found on disk.
     #[serde(default)]

@@ -66,6 +66,10 @@ pub(crate) enum Claim {
     Unportable(String),
 
     Setting(Setting),
+    /// A setting of the launch line that does not reach this program, as one for another program of a coupled run.
+    Beside(Setting),
+    /// A launcher's option that stands after the program.
+    Misplaced(Setting),
     Launch(Launch),
     Unread(Unread),
     /// The partition or queue that a job script asks for.

@@ -74,7 +74,7 @@ pub(crate) fn origins(evidence: &Evidence) -> impl Iterator<Item = &Origin> {
     evidence.facts.iter().flat_map(|fact| {
         let (words, launcher) = match &fact.claim {
             Claim::Launch(launch) => (&launch.arguments[..], Some(&launch.launcher)),
-            Claim::Setting(setting) => (&setting.words[..], None),
+            Claim::Setting(setting) | Claim::Beside(setting) | Claim::Misplaced(setting) => (&setting.words[..], None),
             Claim::Configured(configured) => (&configured.arguments[..], None),
             _ => (&[][..], None),
         };

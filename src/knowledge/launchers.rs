@@ -5,19 +5,23 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Patterns, embedded};
+use super::{Patterns, Source, embedded};
 use crate::fact::Scheduler;
 use crate::input::file_name;
 use crate::version::{Releases, Version};
 
 /// What `--export` stands for, in srun and in sbatch.
 pub(crate) const EXPORT_VARIABLE: &str = "SLURM_EXPORT_ENV";
+/// What Hydra's `-genvnone` and `-genvlist` stand for.
+pub(crate) const PROPAGATION_VARIABLE: &str = "HYDRA_ENV";
 /// What `srun --mpi` stands for.
 pub(crate) const INTERFACE_VARIABLE: &str = "SLURM_MPI_TYPE";
 
 #[derive(Deserialize)]
 pub(crate) struct Launchers {
     launchers: Patterns,
+    subcommands: BTreeMap<String, Patterns>,
+    hosts_as_words: Patterns,
     part_of_mpi: Patterns,
     launcher_variables: Patterns,
     direct: BTreeMap<String, Scheduler>,
@@ -32,7 +36,54 @@ pub(crate) struct Launchers {
     distinctive_options: Vec<String>,
     fabric_switches: Patterns,
     option: Vec<LauncherOption>,
+    pub container_options: ContainerOptions,
+    pub variable_list: ListSetting,
+    pointer: Vec<Pointer>,
     mismatch: Vec<Mismatch>,
+}
+
+/// The options with which a container runtime sets variables inside.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ContainerOptions {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub variable: Patterns,
+    pub file: Patterns,
+}
+
+/// A setting whose value is variables for the launcher to hand on.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ListSetting {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub abi: String,
+    pub setting: String,
+    pub separator: char,
+    pub separator_setting: String,
+    /// The releases that refuse `-x` beside it.
+    pub excludes_exports: Releases,
+}
+
+/// Settings that name files of further settings.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pointer {
+    #[serde(rename = "source")]
+    _source: Source,
+    settings: Patterns,
+    /// What follows the value in the file's path.
+    #[serde(default)]
+    pub suffix: String,
+    pub format: FileFormat,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum FileFormat {
+    Mca,
+    Ucx,
 }
 
 /// Values of `srun --mpi=` with which an MPI cannot start.
@@ -61,13 +112,43 @@ pub(crate) struct LauncherOption {
     pub family: Option<String>,
     /// The family of MPIs whose launchers take it. Others refuse it.
     pub abi: Option<String>,
+    /// Parameters that start with one of these keys belong to another layer, whose prefix is the value.
+    #[serde(default)]
+    hands_over: BTreeMap<String, String>,
+    #[serde(default)]
+    only_for: Patterns,
     #[serde(default)]
     not_for: Patterns,
     #[serde(default)]
     pub splits_at_commas: bool,
-    /// Wins over other options for the same variable, wherever it stands.
     #[serde(default)]
-    pub beats_others: bool,
+    pub reach: Reach,
+    /// The launcher reads it among the program's arguments too.
+    #[serde(default)]
+    pub may_follow_program: bool,
+    #[serde(rename = "source")]
+    _source: Option<Source>,
+}
+
+impl LauncherOption {
+    /// The variable that stands for one of its parameters.
+    pub(crate) fn variable_for(&self, parameter: &str) -> String {
+        let other = self.hands_over.iter().find(|(start, _)| parameter.starts_with(*start)).map(|(_, prefix)| prefix);
+        format!("{}{parameter}", other.or(self.sets.as_ref()).map_or("", String::as_str))
+    }
+}
+
+/// The programs of a coupled line that an option holds for, widest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reach {
+    #[default]
+    Line,
+    /// Its own and the later ones, until it is given again.
+    Onward,
+    Program,
+    /// Given by what stands between the launcher and one program: `env`, or a container runtime.
+    Wrapper,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -83,6 +164,17 @@ pub(crate) enum Form {
     Value,
     /// `-IB`
     Switch,
+    /// `--app FILE`, whose lines are options and a program.
+    ProgramsFile,
+    /// `--multi-prog`, with which the operand is a file whose lines are ranks and a program.
+    RanksFile,
+    /// `-paramfile FILE`, whose lines are `NAME=value`.
+    VariablesFile,
+}
+
+/// Splits `--name=value` or `NAME=value`.
+pub(crate) fn name_and_value(word: &str) -> (&str, Option<&str>) {
+    word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)))
 }
 
 pub(crate) fn all() -> &'static Launchers {
@@ -93,12 +185,27 @@ pub(crate) fn all() -> &'static Launchers {
 impl Launchers {
     pub(crate) fn is_launcher(&self, command: &str) -> bool {
         let name = file_name(command);
-        self.launchers.matches(name) || (name.starts_with('$') && self.launcher_variables.matches(&name.to_uppercase()))
+        self.launchers.matches(name)
+            || self.subcommands.contains_key(name)
+            || (name.starts_with('$') && self.launcher_variables.matches(&name.to_uppercase()))
     }
 
     /// What the name of each launcher starts with.
     pub(crate) fn launcher_stems(&self) -> impl Iterator<Item = String> {
         self.launchers.stems()
+    }
+
+    /// For a command that starts ranks only under some of its subcommands, those.
+    pub(crate) fn subcommands(&self, launcher: &str) -> Option<&Patterns> {
+        self.subcommands.get(file_name(launcher))
+    }
+
+    pub(crate) fn takes_hosts_as_words(&self, launcher: &str) -> bool {
+        self.hosts_as_words.matches(file_name(launcher))
+    }
+
+    pub(crate) fn pointer(&self, setting: &str) -> Option<&Pointer> {
+        self.pointer.iter().find(|pointer| pointer.settings.matches(setting))
     }
 
     /// Options that give a setting or name a file of them, and that hardly any other command has.
@@ -159,16 +266,43 @@ impl Launchers {
     }
 
     pub(crate) fn takes_value(&self, option: &str, next_looks_like_a_program: bool) -> bool {
-        let has_it_attached = !option.starts_with("--") && option.ends_with(|c: char| c.is_ascii_digit());
+        if option.contains('=') {
+            return false;
+        }
         self.with_value.matches(option)
-            || !(next_looks_like_a_program || has_it_attached || self.without_value.matches(option))
+            || !(next_looks_like_a_program || has_value_attached(option) || self.without_value.matches(option))
     }
 
-    pub(crate) fn option(&self, launcher: &str, name: &str) -> Option<&LauncherOption> {
+    /// Whether the word is an option that gives no setting, joined to its value: `-n$TASKS`.
+    pub(crate) fn is_plain_option_with_value(&self, launcher: &str, word: &str) -> bool {
+        let name = word.split(['$', '`', '{']).next().unwrap_or(word);
+        self.with_value.matches(name) && self.option(launcher, name).is_none()
+    }
+
+    /// Whether it is known how many words the option takes.
+    pub(crate) fn is_known_option(&self, launcher: &str, option: &str) -> bool {
+        option.contains('=')
+            || has_value_attached(option)
+            || self.with_value.matches(option)
+            || self.without_value.matches(option)
+            || self.option(launcher, option).is_some()
+    }
+
+    /// `word` may have its value attached.
+    pub(crate) fn option(&self, launcher: &str, word: &str) -> Option<&LauncherOption> {
+        let (name, _) = name_and_value(word);
         self.options(launcher).find(|option| option.names.iter().any(|known| known == name))
     }
 
     pub(crate) fn options(&self, launcher: &str) -> impl Iterator<Item = &LauncherOption> {
-        self.option.iter().filter(|option| !option.not_for.matches(file_name(launcher)))
+        let name = file_name(launcher);
+        self.option.iter().filter(move |option| {
+            (option.only_for.is_empty() || option.only_for.matches(name)) && !option.not_for.matches(name)
+        })
     }
+}
+
+/// As in `-n4` and `-n$TASKS`.
+fn has_value_attached(option: &str) -> bool {
+    !option.starts_with("--") && (option.ends_with(|c: char| c.is_ascii_digit()) || option.contains('$'))
 }

@@ -49,6 +49,10 @@ pub(crate) fn read_mca(text: Excerpt, file: &str) -> Vec<Fact> {
         name if name.starts_with("mca-params") => Level::UserFile,
         _ => Level::SiteFile,
     };
+    read_mca_at(text, level)
+}
+
+pub(crate) fn read_mca_at(text: Excerpt, level: Level) -> Vec<Fact> {
     settings(text, software::parameter_prefix(), level)
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod configured;
 mod devices;
 pub(crate) mod hardware;
 pub(crate) mod identity;
+pub(crate) mod indirect;
 mod list;
 pub(crate) mod nodes;
 pub(crate) mod obstacle;
@@ -18,9 +19,10 @@ use std::collections::BTreeSet;
 use build::Build;
 use hardware::Hardware;
 use identity::{Clue, Identity};
+use indirect::VariableList;
 use nodes::Node;
 use obstacle::Obstacle;
-use settings::{Resolver, Settings};
+use settings::{Given, Resolver, Settings};
 
 use crate::fabric::Fabric;
 use crate::fact::{Fact, Launch, Origin, Syntax, claims};
@@ -33,6 +35,10 @@ pub(crate) struct Stack<'f> {
     pub mpi: Build<'f>,
     pub transports: Vec<Build<'f>>,
     pub settings: Settings,
+    /// Settings of the launch line that do not reach this program. A remedy must not leave a pin among them.
+    pub beside: Vec<Given>,
+    /// Options that stand after the program. Those that the launcher obeys there are also among the settings.
+    pub misplaced: Vec<Given>,
     pub nodes: Vec<Node<'f>>,
     pub launch: Option<(&'f Launch, &'f Origin)>,
     pub syntax: Syntax,
@@ -67,14 +73,35 @@ impl<'f> Stack<'f> {
         mpi: Option<&Identity<'f>>,
         version: Version,
     ) -> Self {
-        let settings = Settings::new(facts);
+        let launch = claims!(facts, Launch).next().map(|(launch, fact)| (launch, &fact.origin));
+        let beside = claims!(facts, Beside).map(Given::from).collect();
+        let misplaced: Vec<Given> = claims!(facts, Misplaced).map(Given::from).collect();
+        let mut settings = Settings::new(facts);
+        settings.0.splice(0..0, indirect::platform_defaults(software, &version, facts));
+        let line = launch.map(|(line, _)| line);
+        let late = indirect::obeyed_late(
+            Resolver { settings: &settings, mpi: software, version: &version, launch: line },
+            &misplaced,
+        );
+        settings.0.extend(late);
+        let listed = VariableList::of(Resolver { settings: &settings, mpi: software, version: &version, launch: line })
+            .settings();
+        settings.0.extend(listed);
         let mpi = Build::new(software, mpi.cloned(), version, facts, &settings);
         let libraries = software::all().iter().filter(|library| !library.is_mpi() && library.id != software::UNNAMED);
         let transports = libraries.map(|library| transport(library, &mpi, facts, clues, &settings)).collect();
-        let launch = claims!(facts, Launch).next().map(|(launch, fact)| (launch, &fact.origin));
         let syntax =
             launch.map(|(launch, _)| launch.syntax).or(claims!(facts, Syntax).map(|(syntax, _)| *syntax).next());
-        Self { mpi, transports, settings, nodes: nodes::nodes(facts), launch, syntax: syntax.unwrap_or_default() }
+        Self {
+            mpi,
+            transports,
+            settings,
+            beside,
+            misplaced,
+            nodes: nodes::nodes(facts),
+            launch,
+            syntax: syntax.unwrap_or_default(),
+        }
     }
 
     fn anachronisms(&self) -> usize {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::obstacle::Obstacle;
-use crate::fact::{Axis, Fact, Launch, Level, Origin, Setting, Value, claims};
-use crate::knowledge::launchers::{self, EXPORT_VARIABLE};
+use crate::fact::{Axis, Fact, Launch, Level, Origin, Scheduler, Setting, Value, Word, claims};
+use crate::knowledge::launchers::{self, EXPORT_VARIABLE, PROPAGATION_VARIABLE};
 use crate::knowledge::settings::inside_container;
 use crate::knowledge::software::{Repeated, Software};
 use crate::version::Version;
@@ -14,6 +14,12 @@ use crate::version::Version;
 pub(crate) struct Given {
     pub setting: Setting,
     pub origin: Origin,
+}
+
+impl From<(&Setting, &Fact)> for Given {
+    fn from((setting, fact): (&Setting, &Fact)) -> Self {
+        Self { setting: setting.clone(), origin: fact.origin.clone() }
+    }
 }
 
 impl std::ops::Deref for Given {
@@ -46,11 +52,7 @@ impl Settings {
         let mut made: Vec<_> = claims!(facts, Setting).collect();
         // What the launching script sets comes after whatever another file of settings may have left.
         made.sort_by_key(|(_, fact)| fact.scope.as_ref().is_some_and(|scope| scope.axis == Axis::Launch));
-        Self(
-            made.into_iter()
-                .map(|(setting, fact)| Given { setting: setting.clone(), origin: fact.origin.clone() })
-                .collect(),
-        )
+        Self(made.into_iter().map(Given::from).collect())
     }
 
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = &Given> + Clone {
@@ -106,13 +108,14 @@ impl<'s> Resolver<'s> {
         } else {
             forwarded.next_back()
         };
+        let forwarded = forwarded.or_else(|| at(Level::Listed).rfind(|given| given.value != Value::PassedOn && counts));
         let on_first_node =
             [Level::Script, Level::Inherited, Level::Startup].into_iter().find_map(|level| at(level).next_back());
-        let is_passed_on = at(Level::Forwarded).any(|given| given.value == Value::PassedOn);
+        let is_passed_on = at(Level::Forwarded).chain(at(Level::Listed)).any(|given| given.value == Value::PassedOn);
         let is_set = |given: &&Given| given.value != Value::Unset;
-        let is_filtered = side != Side::Launcher
-            && !launchers::all().is_scheduler_variable(name)
-            && self.export_restriction().is_some();
+        let is_for_ranks = side != Side::Launcher && !launchers::all().is_scheduler_variable(name);
+        let restriction = if is_for_ranks { self.export_restriction() } else { None };
+        let is_filtered = restriction.is_some();
         // With `--export=ALL,A=1`, srun lets the caller's own value of A win.
         let is_outdone = |given: &&Given| {
             let is_listed = given.words.first().is_some_and(|word| word.text.starts_with("--export"));
@@ -120,7 +123,9 @@ impl<'s> Resolver<'s> {
         };
         let forwarded = forwarded.filter(|given| !is_outdone(given));
         let environment = match side {
-            _ if is_filtered => on_first_node.filter(|_| is_passed_on),
+            _ if is_filtered => {
+                on_first_node.filter(|_| is_passed_on || restriction.is_some_and(|list| names(list, name)))
+            }
             Side::OtherNodes => on_first_node
                 .filter(is_set)
                 .filter(|_| is_passed_on || self.travels(name))
@@ -128,21 +133,31 @@ impl<'s> Resolver<'s> {
             Side::Launcher | Side::FirstNode => on_first_node,
         };
         let in_file = || at(Level::UserFile).next_back().or(at(Level::SiteFile).next_back());
-        at(Level::OverrideFile)
-            .next_back()
-            .or(forwarded)
-            .or(at(Level::Flag).next_back())
-            .or(environment.filter(is_set))
-            .or_else(in_file)
+        // `env -u` before the program takes away whatever the launcher has set.
+        let in_process = forwarded.or(at(Level::Flag).next_back()).or(environment).filter(is_set);
+        at(Level::OverrideFile).next_back().or(in_process).or_else(in_file)
     }
 
     /// Whether the launcher hands a variable to other nodes unasked. A scheduler hands on the whole environment.
     pub(crate) fn travels(self, name: &str) -> bool {
+        if let Some(limit) = self.propagation_limit() {
+            // Under Slurm, Hydra starts its helpers with srun, which brings the whole environment along.
+            return names(limit, name) || self.launch.is_some_and(|launch| launch.scheduler == Some(Scheduler::Slurm));
+        }
         let goes_over_ssh = self
             .launch
             .is_some_and(|launch| launch.scheduler.is_none() && launchers::all().is_part_of_mpi(&launch.launcher.text));
         let forwards = self.mpi.forwards.as_ref().filter(|_| goes_over_ssh);
         forwards.is_none_or(|prefixes| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
+    /// The `-genvnone` or `-genvlist` that keeps Hydra from sending the whole environment.
+    pub(crate) fn propagation_limit(self) -> Option<&'s Given> {
+        let is_mpi_s = self.launch.is_some_and(|launch| launchers::all().is_part_of_mpi(&launch.launcher.text));
+        if !is_mpi_s || self.mpi.forwards.is_some() {
+            return None;
+        }
+        self.exact(PROPAGATION_VARIABLE, Side::Launcher).filter(|given| given.text() != Some("all"))
     }
 
     /// The `--export` of srun, or of the job that it runs in, if that keeps the environment from the ranks.
@@ -167,7 +182,13 @@ impl<'s> Resolver<'s> {
         let mut refused = Vec::new();
         let launcher = self.launch.map_or("", |launch| launch.launcher.text.as_str());
         for (index, given) in self.settings.iter().enumerate() {
-            let option = given.words.first().and_then(|word| launchers::all().option(launcher, &word.text));
+            // A container runtime has an `--env` of its own.
+            let is_container_s = |word: &&Word| {
+                self.launch.is_some_and(|launch| launch.container.is_some())
+                    && launchers::all().container_options.variable.matches(launchers::name_and_value(&word.text).0)
+            };
+            let first = given.words.first().filter(|word| !is_container_s(word));
+            let option = first.and_then(|word| launchers::all().option(launcher, &word.text));
             if option
                 .and_then(|option| option.abi.as_ref())
                 .zip(self.mpi.abi.as_ref())
@@ -191,4 +212,9 @@ impl<'s> Resolver<'s> {
         }
         refused
     }
+}
+
+/// Whether a list such as `A,B=1` has this variable.
+fn names(list: &Given, variable: &str) -> bool {
+    list.text().unwrap_or_default().split(',').any(|item| launchers::name_and_value(item).0 == variable)
 }

@@ -12,6 +12,7 @@ mod fix;
 mod install;
 mod installations;
 mod jobs;
+mod launch_lines;
 mod layers;
 mod limits;
 mod lint;

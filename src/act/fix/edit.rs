@@ -6,6 +6,7 @@ use super::draft::{Draft, Drafts, Place};
 use crate::diagnose::remedy::change::{Edits, is_option};
 use crate::diagnose::remedy::phrase::{argument, export, load, quote, unset};
 use crate::fact::{Launch, Level, Syntax, Word};
+use crate::knowledge::schedulers::{options_of_directive, submitters};
 use crate::knowledge::software::parameter_prefix;
 use crate::scan::parameters::is_parameter_file;
 use crate::scan::shell::recognise::is_script;
@@ -20,6 +21,9 @@ struct Left<'e> {
 
 /// Says whether anything changed, or why the edit is not safe. `files` are those that gave facts.
 pub(super) fn apply(edits: &Edits, files: &[String], drafts: &mut Drafts) -> Result<bool, String> {
+    if let Some(step) = edits.by_hand.first() {
+        return Err(format!("one step is not safe to make for you: {step}"));
+    }
     let env = edits.env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let mut left = Left { env, unset: Vec::new(), modules: &edits.modules };
     if let Some((partition, origin)) = edits.partition.as_ref().zip(edits.requested_at.as_ref()) {
@@ -48,10 +52,7 @@ fn drop_setting<'e>(given: &'e Given, edits: &Edits, left: &mut Left<'e>, drafts
         return Ok(());
     }
     if !given.words.is_empty() {
-        return given.words.iter().try_for_each(|word| {
-            let draft = open_script(&word.origin.path, edits.syntax, drafts)?;
-            draft.find(&word.origin).map(|place| draft.remove_word(&place))
-        });
+        return remove_words(given, edits, drafts);
     }
     let is_parameter = given.level == Level::UserFile;
     let draft = if is_parameter {
@@ -60,6 +61,9 @@ fn drop_setting<'e>(given: &'e Given, edits: &Edits, left: &mut Left<'e>, drafts
         open_script(&given.origin.path, edits.syntax, drafts)?
     };
     let place = draft.find(&given.origin)?;
+    if is_submit_option(&place) {
+        return remove_from_submission(given, &place, draft);
+    }
     let is_entry = place.before.trim().is_empty() && !place.text.starts_with("setenv") && is_suite(edits.syntax);
     let syntax = if is_entry {
         edits.syntax
@@ -96,6 +100,56 @@ fn drop_setting<'e>(given: &'e Given, edits: &Edits, left: &mut Left<'e>, drafts
     Ok(())
 }
 
+fn remove_words(given: &Given, edits: &Edits, drafts: &mut Drafts) -> Result<(), String> {
+    for word in &given.words {
+        let draft = if edits.is_in_named_file(given) {
+            drafts.open(&word.origin.path)?
+        } else {
+            open_script(&word.origin.path, edits.syntax, drafts)?
+        };
+        let place = draft.find(&word.origin)?;
+        match edits.rest_of(given, word) {
+            Some(rest) if rest == word.text => {}
+            Some(rest) if place.text == word.text => draft.replace(place.span, rest),
+            Some(_) => return Err(format!("{} sets {} in a list that cannot be taken apart", word.origin, given.name)),
+            None if place.before.trim() == "export" && place.after.trim().is_empty() => draft.remove_line(&place.line),
+            None => draft.remove_word(&place),
+        }
+    }
+    Ok(())
+}
+
+/// Whether the place is in an option of a scheduler's directive, or of its submit command.
+fn is_submit_option(place: &Place) -> bool {
+    let mut commands = submitters().iter().flat_map(|submitter| &submitter.commands);
+    options_of_directive(place.before.trim_start()).is_some()
+        || commands.any(|command| place.before.contains(&format!("{command} -")))
+}
+
+/// Takes one variable out of a list such as `ALL,A=1,B=2`. A new value is exported by the script instead.
+fn remove_from_submission(given: &Given, place: &Place, draft: &mut Draft) -> Result<(), String> {
+    let refusal = format!("{} sets {} in a way that cannot be taken apart", given.origin, given.name);
+    let is_in_quotes = ['"', '\''].iter().any(|&mark| place.before.ends_with(mark) && place.after.starts_with(mark));
+    let quote = usize::from(is_in_quotes);
+    let (before, after) = (&place.before[..place.before.len() - quote], &place.after[quote..]);
+    let span = place.span.start - quote..place.span.end + quote;
+    let is_whole = place.text.starts_with(&format!("{}=", given.name)) && shlex::split(&place.text).is_some();
+    if !is_whole {
+        return Err(refusal);
+    }
+    if let Some(earlier) = before.trim_end().strip_suffix(',') {
+        draft.replace(span.start - (before.len() - earlier.len())..span.end, "");
+    } else if after.starts_with(',') {
+        draft.replace(span.start..span.end + 1, "");
+    } else if regex!(r"^\s*#[^-]*\s(-v|-x|--env)[ =]+$").is_match(before) && after.trim().is_empty() {
+        draft.remove_line(&place.line);
+    } else {
+        // Without its `--export` or `-env`, the job would get the whole of the submitter's environment.
+        return Err(refusal);
+    }
+    Ok(())
+}
+
 fn is_suite(syntax: Syntax) -> bool {
     matches!(syntax, Syntax::Rose | Syntax::Cylc)
 }
@@ -118,6 +172,12 @@ fn add_options(launch: &Launch, edits: &Edits, drafts: &mut Drafts) -> Result<()
         return Err(format!("{word} would need quoting"));
     }
     let options = edits.launcher_args.join(" ");
+    let repeated = edits.for_each_program().join(" ");
+    for colon in launch.arguments.iter().filter(|word| word.text == ":" && !repeated.is_empty()) {
+        let draft = open_script(&colon.origin.path, launch.syntax, drafts)?;
+        let end = draft.find(&colon.origin)?.span.end;
+        draft.replace(end..end, &format!(" {repeated}"));
+    }
     let draft = open_script(&launch.launcher.origin.path, launch.syntax, drafts)?;
     let launcher = draft.find(&launch.launcher.origin)?;
     if !launcher.text.starts_with("ROSE_LAUNCHER") {

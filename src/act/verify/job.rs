@@ -77,6 +77,7 @@ impl Job {
     pub(super) fn as_tried(&self, line: &Line, environment: &Environment, output: &[String]) -> Vec<Fact> {
         let is_of_launch_line = |fact: &&Fact| match &fact.claim {
             Claim::Setting(setting) => matches!(setting.level, Level::Flag | Level::Forwarded),
+            Claim::Beside(_) | Claim::Misplaced(_) => true,
             Claim::Launch(_) | Claim::Symptom(_) | Claim::InUse(_) | Claim::Unread(_) => true,
             _ => false,
         };

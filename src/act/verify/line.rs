@@ -65,7 +65,7 @@ impl Line {
             return Err(Error::NotALauncher(launcher));
         }
         let mut kept = Vec::new();
-        for option in options(&launcher, &launch.arguments, place.environment)? {
+        for option in of_all_programs(&launcher, &launch.arguments, place.environment)? {
             let name = name_of(&option[0].text);
             let is_count = known.rank_counts.matches(name) || option[0].text.parse::<u32>().is_ok();
             let is_other_job_s = known.host_lists.matches(name) && place.allocation.is_some();
@@ -188,7 +188,26 @@ fn placement(launcher: &Path, environment: &Environment) -> Option<&'static Plac
 fn is_launcher(command: &str) -> bool {
     let is_script =
         Path::new(command).extension().is_some_and(|extension| extension.as_encoded_bytes().ends_with(b"sh"));
-    launchers::all().is_launcher(command) && !is_script
+    launchers::all().is_launcher(command) && launchers::all().subcommands(command).is_none() && !is_script
+}
+
+/// The first program's options, and the settings that only later programs of a coupled line get: one probe stands for all.
+fn of_all_programs(launcher: &str, arguments: &[Word], environment: &Environment) -> Result<Vec<Vec<Word>>, Error> {
+    let mut parts = arguments.split(|word| word.text == ":");
+    let mut all = options(launcher, parts.next().unwrap_or_default(), environment)?;
+    // An option and the name that it sets, such as `-x` and `UCX_TLS`.
+    let key = |option: &[Word]| -> Vec<String> {
+        option.iter().take(2).map(|word| launchers::name_and_value(&word.text).0.to_owned()).collect()
+    };
+    for part in parts {
+        for option in options(launcher, part, environment)? {
+            if launchers::all().option(launcher, &option[0].text).is_some() {
+                all.retain(|earlier| key(earlier) != key(&option));
+                all.push(option);
+            }
+        }
+    }
+    Ok(all)
 }
 
 /// The options before the program, each with its values.

@@ -3,9 +3,12 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::fact::{Launch, Level, Origin, Setting, Syntax, Value};
-use crate::knowledge::launchers::{self, EXPORT_VARIABLE, Form};
+use super::lists;
+use crate::fact::{Launch, Level, Origin, Setting, Syntax, Value, Word};
+use crate::knowledge::launchers::{self, EXPORT_VARIABLE, Form, Reach, name_and_value};
+use crate::scan::launch;
 use crate::stack::Stack;
+use crate::stack::indirect::VariableList;
 use crate::stack::settings::{Given, Settings};
 
 #[derive(Clone, Debug, Default)]
@@ -35,6 +38,12 @@ pub(crate) struct Edits {
     /// The settings that go, or that give way to a new value.
     #[serde(skip)]
     pub dropped: Vec<Given>,
+    /// Words of dropped settings that also hold other variables, each with what must stay of it.
+    #[serde(skip)]
+    pub shortened: Vec<(Word, String)>,
+    /// Steps that only the user can take safely.
+    #[serde(skip)]
+    pub by_hand: Vec<String>,
     #[serde(skip)]
     pub launch: Option<Launch>,
     #[serde(skip)]
@@ -50,7 +59,53 @@ impl Edits {
         self.remove_args.extend(other.remove_args);
         self.modules.extend(other.modules);
         self.dropped.extend(other.dropped);
+        self.shortened.extend(other.shortened);
+        self.by_hand.extend(other.by_hand);
         (self.partition, self.requested_at) = (other.partition, other.requested_at);
+    }
+
+    /// Those of the added options that hold for one program only, and so must be repeated after each colon.
+    pub(crate) fn for_each_program(&self) -> Vec<&str> {
+        let launcher = self.launch.as_ref().map_or("", |launch| launch.launcher.text.as_str());
+        let mut repeated = Vec::new();
+        let mut is_repeated = false;
+        for word in &self.launcher_args {
+            if word.starts_with('-') {
+                is_repeated = launchers::all().option(launcher, word).is_some_and(|it| it.reach == Reach::Program);
+            }
+            if is_repeated {
+                repeated.push(word.as_str());
+            }
+        }
+        repeated
+    }
+
+    /// An option for one program does nothing on a line that names a file of programs.
+    fn leave_program_options_to_user(&mut self) {
+        let Some(option) = self.launch.as_ref().and_then(programs_option) else { return };
+        let own: Vec<String> = self.for_each_program().into_iter().map(str::to_owned).collect();
+        if !own.is_empty() {
+            self.by_hand.push(format!("add {} to each program in the file that {} names", own.join(" "), option.text));
+            self.launcher_args.retain(|word| !own.contains(word));
+        }
+    }
+
+    /// What stays of a word of a dropped setting. Nothing does, unless it is part of an option that gives others too.
+    pub(crate) fn rest_of<'e>(&'e self, given: &Given, word: &'e Word) -> Option<&'e str> {
+        let (list, rest) = self.shortened.iter().find(|(list, _)| given.words.contains(list))?;
+        Some(if list == word { rest } else { &word.text })
+    }
+
+    fn is_after_colon(&self, word: &Word) -> bool {
+        let arguments = self.launch.iter().flat_map(|launch| &launch.arguments);
+        arguments.skip_while(|earlier| earlier.text != ":").any(|later| later == word)
+    }
+
+    /// Whether it stands in a file that the launch line names.
+    pub(crate) fn is_in_named_file(&self, given: &Given) -> bool {
+        let Some(launch) = &self.launch else { return false };
+        let is_elsewhere = |word: &Word| !launch.arguments.contains(word) && !launch.before.contains(word);
+        given.level != Level::Script && given.words.first().is_some_and(is_elsewhere)
     }
 }
 
@@ -82,47 +137,71 @@ impl Change {
             removed.name == given.name && !is_option(removed) && (!is_option(given) || given.value == Value::PassedOn)
         };
         let is_removed = self.remove.iter().any(|removed| removed == given || is_namesake(removed));
-        is_users(given) && given.value != Value::Unset && (is_removed || (is_set && given.level >= Level::Script))
+        if given.value == Value::Unset {
+            return is_set && is_option(given);
+        }
+        is_users(given) && (is_removed || (is_set && given.level >= Level::Script))
+    }
+
+    /// Whether a setting for another program must go as well: it would undo the change there, or is the same pin.
+    fn drops_beside(&self, given: &Given) -> bool {
+        let is_same = |removed: &Given| removed.name == given.name && removed.value == given.value;
+        given.name != EXPORT_VARIABLE
+            && (self.set.iter().any(|(name, _)| *name == given.name) || self.remove.iter().any(is_same))
     }
 
     pub(super) fn edits(&self, stack: &Stack) -> Edits {
         let launch = stack.launch.map(|(launch, _)| launch.clone());
         let mut edits = Edits { unset: self.unset.clone(), launch, syntax: stack.syntax, ..Edits::default() };
+        let mut listed = Vec::new();
         for (name, value) in self.set.iter().filter(|(name, _)| name != EXPORT_VARIABLE) {
             match as_option(stack, name, value) {
+                Some((Level::Listed, _)) => listed.push(format!("{name}={value}")),
                 Some((_, words)) => edits.launcher_args.extend(words),
                 None => _ = edits.env.insert(name.clone(), value.clone()),
             }
         }
+        edits.leave_program_options_to_user();
         edits.dropped = stack.settings.iter().filter(|given| self.drops(given)).cloned().collect();
+        for given in stack.beside.iter().chain(&stack.misplaced) {
+            if self.drops_beside(given) && !edits.dropped.contains(given) {
+                edits.dropped.push(given.clone());
+            }
+        }
+        lists::rewrite_variable_list(stack, &listed, &mut edits);
+        edits.shortened = lists::shortened_words(&edits.dropped);
         let restriction = stack.resolver(&stack.settings).export_restriction();
         let lifted = restriction.filter(|_| self.lifts_restriction(stack));
         edits.dropped.retain(|given| given.name != EXPORT_VARIABLE);
         edits.dropped.extend(lifted.filter(|given| is_option(given)).cloned());
         for given in &edits.dropped {
+            if edits.is_in_named_file(given) {
+                continue;
+            }
             // A new export replaces an earlier one, but not one that stands on the launch line.
             let is_replaced =
                 edits.env.contains_key(&given.name) && given.level == Level::Script && given.words.is_empty();
             if is_option(given) && !edits.remove_args.contains(&given.to_string()) {
                 edits.remove_args.push(given.to_string());
-                edits.launcher_args.extend(rest_of_list(given, &edits.dropped));
+                let rest = lists::rest_of_export(given, &edits.dropped);
+                // After the launcher, a later program's list would become the first one's.
+                match (rest, given.words.last()) {
+                    (Some(rest), Some(word)) if lifted.is_none() && edits.is_after_colon(word) => {
+                        let is_attached = given.words.len() == 1;
+                        let text = if is_attached { &rest } else { name_and_value(&rest).1.unwrap_or_default() };
+                        edits.shortened.push((word.clone(), text.to_owned()));
+                    }
+                    (rest, _) => edits.launcher_args.extend(rest),
+                }
             } else if !is_option(given) && !is_replaced && !edits.unset.contains(&given.name) {
                 edits.unset.push(given.name.clone());
             }
         }
         if lifted.is_some() {
-            export_all(&mut edits.launcher_args);
+            lists::export_all(&mut edits.launcher_args);
         }
         edits
     }
-}
-
-/// Of an earlier list, only the items that give a value still add anything.
-fn export_all(arguments: &mut Vec<String>) {
-    let lists: Vec<String> = arguments.extract_if(.., |word| word.starts_with("--export=")).collect();
-    let items = lists.iter().flat_map(|list| list["--export=".len()..].split(','));
-    let kept = items.filter(|item| item.contains('=') || item.starts_with(char::is_lowercase) && *item != "none");
-    arguments.push(["--export=ALL"].into_iter().chain(kept).collect::<Vec<_>>().join(","));
 }
 
 pub(crate) fn is_option(given: &Given) -> bool {
@@ -134,44 +213,44 @@ pub(super) fn is_users(given: &Given) -> bool {
     !matches!(given.level, Level::SiteFile | Level::OverrideFile)
 }
 
-/// `--export=ALL,A=1,B=2` gives several settings in one word. What is not dropped must be given again.
-fn rest_of_list(given: &Given, dropped: &[Given]) -> Vec<String> {
-    let written = given.to_string();
-    let Some((option, list)) = written.split_once(['=', ' ']) else { return Vec::new() };
-    let is_list = launchers::all().option("", option).is_some_and(|option| option.splits_at_commas);
-    let mut is_dropped = false;
-    // An item with no `=` that follows a dropped value is the rest of that value.
-    let kept = list.split(',').filter(|item| {
-        let name = item.split('=').next().unwrap_or(item);
-        let continues = is_dropped && !item.contains('=') && item.starts_with(char::is_lowercase);
-        is_dropped = continues || dropped.iter().any(|each| each.words == given.words && each.name == name);
-        !is_dropped
-    });
-    let kept: Vec<&str> = kept.collect();
-    Vec::from_iter((is_list && !kept.is_empty()).then(|| format!("{option}={}", kept.join(","))))
-}
-
 /// Where the MPI's own launcher has an option for a setting, that is the one way that reaches every node and wins.
 fn as_option(stack: &Stack, name: &str, value: &str) -> Option<(Level, Vec<String>)> {
     let (launch, _) = stack.launch?;
     let (knowledge, launcher) = (launchers::all(), launch.launcher.text.as_str());
     let own = || knowledge.options(launcher).filter(|option| option.family.as_ref() == Some(&stack.mpi.software.id));
-    let uses_them = launch.arguments.iter().any(|word| own().any(|option| option.names.contains(&word.text)));
+    let options = launch::options(&launch.launcher, &launch.arguments);
+    let uses_them = options.iter().any(|words| own().any(|option| option.names.contains(&words[0].text)));
     if knowledge.scheduler(launcher).is_some() {
         let is_its_own = |_: &_| launchers::all().is_scheduler_variable(name);
         let option =
             knowledge.options(launcher).find(|option| option.sets.as_deref() == Some(name)).filter(is_its_own)?;
         return Some((Level::Flag, vec![format!("{}={value}", option.names[0])]));
     }
+    let resolver = stack.resolver(&stack.settings);
+    if resolver.propagation_limit().is_some() {
+        let option = knowledge.options(launcher).find(|it| it.form == Form::Variable && it.reach == Reach::Line)?;
+        return Some((Level::Forwarded, vec![option.names[0].clone(), name.to_owned(), value.to_owned()]));
+    }
     if !(knowledge.is_part_of_mpi(launcher) || uses_them) {
         return None;
     }
+    // Open MPI 4 refuses `-x` beside a list of variables, and drops it beside a file of programs.
+    let has_list = VariableList::of(resolver).given.is_some();
+    let is_better_exported = programs_option(launch).is_some() && resolver.travels(name);
     own().find_map(|option| match option.form {
         Form::Parameter => {
             let parameter = name.strip_prefix(option.sets.as_deref()?)?;
             Some((Level::Flag, vec![option.names[0].clone(), parameter.to_owned(), value.to_owned()]))
         }
+        Form::Export if has_list => Some((Level::Listed, Vec::new())),
+        Form::Export if is_better_exported => None,
         Form::Export => Some((Level::Forwarded, vec![option.names[0].clone(), format!("{name}={value}")])),
-        Form::Variable | Form::Value | Form::Switch => None,
+        _ => None,
     })
+}
+
+/// The option, such as `--app`, with which the line names a file of programs.
+fn programs_option(launch: &Launch) -> Option<&Word> {
+    let form = |word: &Word| launchers::all().option(&launch.launcher.text, &word.text).map(|option| option.form);
+    launch.arguments.iter().find(|word| form(word) == Some(Form::ProgramsFile))
 }

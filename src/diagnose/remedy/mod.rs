@@ -4,6 +4,8 @@ pub(crate) mod change;
 mod configure_line;
 mod environment;
 mod extra;
+mod lists;
+mod misplaced;
 pub(crate) mod phrase;
 mod rebuild;
 mod recipe;
@@ -66,7 +68,9 @@ impl Remedy {
 
     /// Whether `fix` can write it into a launch line of the user's own.
     pub(crate) fn can_be_applied(&self) -> bool {
-        self.is_simulated && self.edits.launch.as_ref().is_some_and(|launch| !launch.is_quoted)
+        self.is_simulated
+            && self.edits.by_hand.is_empty()
+            && self.edits.launch.as_ref().is_some_and(|launch| !launch.is_quoted)
     }
 
     fn changing(self, case: &Case, change: &Change) -> Self {
@@ -116,6 +120,7 @@ pub(super) fn of(case: &Case) -> Vec<Remedy> {
     for remedy in if moves_lead { [moves, advised] } else { [advised, moves] }.concat() {
         distinct.extend(distinct.iter().all(|earlier| earlier.summary != remedy.summary).then_some(remedy));
     }
+    distinct.extend(misplaced::remedy(case));
     site::adapt(case, &mut distinct);
     distinct
 }

@@ -4,6 +4,7 @@ use regex::regex;
 
 use super::change::{Edits, is_option};
 use crate::fact::{Level, Origin, Syntax, Word};
+use crate::knowledge::schedulers::options_of_directive;
 
 /// One shell word, quoted only where a shell would read more into it.
 pub(crate) fn quote(word: &str) -> String {
@@ -57,9 +58,15 @@ pub(crate) fn lines(edits: &Edits) -> Vec<String> {
     // Unsetting a variable in the job script reaches neither other nodes' shells nor a parameter file.
     let is_beyond_unset =
         |level| matches!(level, Level::Startup | Level::UserFile) || (is_suite && level == Level::Script);
-    for given in edits.dropped.iter().filter(|given| is_beyond_unset(given.level)) {
-        lines.push(format!("# delete {}: {}", given.origin, given.origin.text.trim()).replace('\n', " "));
+    for given in &edits.dropped {
+        // A directive's variable is set anew for each job step, whatever the script unsets.
+        if edits.is_in_named_file(given) || options_of_directive(given.origin.text.trim_start()).is_some() {
+            lines.push(format!("# delete {given} from {}", given.origin).replace('\n', " "));
+        } else if is_beyond_unset(given.level) {
+            lines.push(format!("# delete {}: {}", given.origin, given.origin.text.trim()).replace('\n', " "));
+        }
     }
+    lines.extend(edits.by_hand.iter().map(|step| format!("# {step}").replace('\n', " ")));
     let is_only_in_file = |name: &String| {
         let mut own = edits.dropped.iter().filter(|given| given.name == *name).peekable();
         own.peek().is_some() && own.all(|given| given.level == Level::UserFile)
@@ -77,15 +84,32 @@ pub(crate) fn lines(edits: &Edits) -> Vec<String> {
 }
 
 fn launch_line(edits: &Edits, is_suite: bool) -> Option<String> {
-    let on_line: Vec<&Word> = edits.dropped.iter().flat_map(|given| &given.words).collect();
-    let launch = edits.launch.as_ref().filter(|_| !edits.launcher_args.is_empty() || !on_line.is_empty())?;
-    let is_dropped =
-        |word: &&Word| edits.dropped.iter().filter(|given| is_option(given)).any(|given| given.words.contains(word));
-    let kept = launch.arguments.iter().filter(|word| !is_dropped(word)).map(as_written);
-    let options: Vec<String> = edits.launcher_args.iter().map(|word| argument(word)).chain(kept).collect();
-    let is_rose_launch = is_suite && launch.launcher.origin.text.contains("ROSE_LAUNCHER");
-    Some(match is_rose_launch {
-        true => export(edits.syntax, "ROSE_LAUNCHER_PREOPTS", &options.join(" ")),
-        false => format!("{} {}", as_written(&launch.launcher), options.join(" ")),
-    })
+    let launch = edits.launch.as_ref()?;
+    let changes_line = edits.dropped.iter().any(|given| !given.words.is_empty() && !edits.is_in_named_file(given));
+    if edits.launcher_args.is_empty() && !changes_line {
+        return None;
+    }
+    let mut options: Vec<String> = edits.launcher_args.iter().map(|word| argument(word)).collect();
+    for word in &launch.arguments {
+        options.extend(what_stays(edits, word));
+        if word.text == ":" {
+            options.extend(edits.for_each_program().into_iter().map(argument));
+        }
+    }
+    if is_suite && launch.launcher.origin.text.contains("ROSE_LAUNCHER") {
+        return Some(export(edits.syntax, "ROSE_LAUNCHER_PREOPTS", &options.join(" ")));
+    }
+    let mut words: Vec<String> = launch.before.iter().filter_map(|word| what_stays(edits, word)).collect();
+    words.push(as_written(&launch.launcher));
+    words.extend(options);
+    Some(words.join(" "))
+}
+
+fn what_stays(edits: &Edits, word: &Word) -> Option<String> {
+    match edits.dropped.iter().find(|given| is_option(given) && given.words.contains(word)) {
+        Some(given) => {
+            edits.rest_of(given, word).map(|rest| as_written(&Word { text: rest.to_owned(), ..word.clone() }))
+        }
+        None => Some(as_written(word)),
+    }
 }

@@ -55,6 +55,10 @@ pub(crate) struct Software {
     #[serde(default)]
     pub known_platforms: Patterns,
     #[serde(default)]
+    pub platform: Vec<super::Platform>,
+    #[serde(default)]
+    pub late_option: Vec<super::LateOption>,
+    #[serde(default)]
     pub device_aliases: BTreeMap<String, String>,
     /// Devices that exist, and of which the doctor knows nothing more.
     #[serde(default)]

@@ -118,3 +118,24 @@ pub(crate) struct DatedSetting {
     pub releases: Releases,
     pub successor: Option<String>,
 }
+
+/// The defaults that a build with one of these platform files installs.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Platform {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub files: Patterns,
+    pub releases: Releases,
+    pub installs: BTreeMap<String, String>,
+}
+
+/// Options that the launcher obeys even where they stand after the program.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LateOption {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub names: Patterns,
+    pub releases: Releases,
+}

@@ -1,17 +1,24 @@
-//! A launch line: the settings among its options, and the program that it starts.
+//! A launch line: the programs that it starts, and the settings that it gives each of them.
 
+mod coupled;
+mod files;
 pub(crate) mod list;
+mod options;
+mod parts;
+mod wrapped;
 
 use std::ops::Range;
 
-use regex::regex;
+pub(crate) use files::named_by_settings;
+pub(crate) use parts::options;
+pub(crate) use wrapped::container_variables;
 
-use crate::fact::{
-    Claim, Fact, Launch, Level, Mention, Origin, Role, Scheduler, Setting, Span, Syntax, Unread, Value, Word,
-};
-use crate::input::{Document, file_name};
-use crate::knowledge::launchers::{self, Form, LauncherOption};
-use crate::knowledge::settings;
+use crate::fact::{Claim, Fact, Launch, Mention, Role, Scheduler, Syntax, Unread, Word};
+use crate::input::Document;
+use crate::knowledge::launchers::{self, Form};
+
+/// Opens a file by the name that a job gives it.
+type Open<'o, 'a> = &'o dyn Fn(&str) -> Option<&'a Document>;
 
 /// One list of facts for each program of the line that must be judged apart, and none when it starts no MPI program.
 ///
@@ -21,207 +28,146 @@ pub(crate) fn scan<'a>(
     line: &[Word],
     scheduler: Option<Scheduler>,
     syntax: Syntax,
-    _file: &dyn Fn(&str) -> Option<&'a Document>,
+    file: &dyn Fn(&str) -> Option<&'a Document>,
 ) -> Vec<Vec<Fact>> {
-    Vec::from_iter(first_program(before, line, scheduler, syntax))
+    let knowledge = launchers::all();
+    let Some((launcher, arguments)) = line.split_first() else { return Vec::new() };
+    let Some(skipped) = subcommand_length(launcher, arguments) else { return Vec::new() };
+    // Rose adds the program to the line itself.
+    let is_rose_s = matches!(syntax, Syntax::Rose | Syntax::Cylc) && arguments.is_empty();
+    if !is_rose_s && arguments.iter().all(|word| knowledge.is_query(&word.text)) {
+        return Vec::new();
+    }
+    let around = wrapped::around_launcher(before, file);
+    let mut all = Vec::new();
+    for program in coupled::programs(launcher, &arguments[skipped..], file) {
+        let launch = Launch {
+            before: if around.container.is_some() { before.to_vec() } else { Vec::new() },
+            folder: String::new(),
+            launcher: launcher.clone(),
+            belongs_to: None,
+            is_quoted: false,
+            arguments: arguments.to_vec(),
+            program: program.name,
+            container: around.container.clone().or(program.container),
+            scheduler: scheduler.or(knowledge.scheduler(&launcher.text)),
+            syntax,
+        };
+        let mut facts = around.facts.clone();
+        options::yield_to(&mut facts, &program.facts);
+        facts.extend(program.facts);
+        facts.extend(named_by_settings(&facts, file));
+        let mention = Mention { text: launcher.text.clone(), role: Role::Launcher };
+        facts.push(Fact::new(Claim::Mention(mention), launcher.origin.clone()));
+        facts.push(Fact::new(Claim::Launch(launch), launcher.origin.clone()));
+        all.push(facts);
+    }
+    all
+}
+
+/// How many arguments complete the launcher's name, as `run` does in `flux run`. `None` for a subcommand that starts no ranks.
+fn subcommand_length(launcher: &Word, arguments: &[Word]) -> Option<usize> {
+    let Some(subcommands) = launchers::all().subcommands(&launcher.text) else { return Some(0) };
+    subcommands.matches(&arguments.first()?.text).then_some(1)
 }
 
 /// For each part of a coupled line, the indices of the program and its arguments.
 pub(crate) fn programs(line: &[Word]) -> Vec<Range<usize>> {
     let Some((launcher, arguments)) = line.split_first() else { return Vec::new() };
+    let Some(skipped) = subcommand_length(launcher, arguments) else { return Vec::new() };
     let mut programs = Vec::new();
-    let mut start = 1;
-    for part in arguments.split(|word| word.text == ":") {
-        let taken: usize = options(launcher, part).iter().map(|option| option.len()).sum();
-        if taken < part.len() {
-            programs.push(start + taken..start + part.len());
+    let mut start = 1 + skipped;
+    for words in parts::split(&arguments[skipped..]) {
+        let part = parts::read(launcher, words);
+        let end = start + words.len();
+        if !part.program.is_empty() && part.find(launcher, Form::RanksFile).is_none() {
+            programs.push(end - part.program.len()..end);
         }
-        start += part.len() + 1;
+        start = end + 1;
     }
     programs
 }
 
 /// Whether the word gives a setting or names a file of them, and would hardly be an option of anything but a launcher.
 pub(crate) fn is_setting_option(word: &str) -> bool {
-    let name = word.split_once('=').map_or(word, |(name, _)| name);
+    let (name, _) = launchers::name_and_value(word);
     launchers::all().distinctive_options().any(|option| option == name)
 }
 
 /// The switch, if any, with which an application's own start-up command is told to use RDMA.
 pub(crate) fn asks_for_fabric(words: &[Word]) -> Option<Fact> {
-    let knowledge = launchers::all();
-    for (index, word) in words.iter().enumerate() {
-        if knowledge.is_fabric_switch(&word.text) {
-            return Some(Fact::new(Claim::Unread(Unread::Word(word.text.clone())), word.origin.clone()));
-        }
-        if let Some(value) = words.get(index + 1).filter(|_| word.text.starts_with('-')) {
-            let both = format!("{} {}", word.text, value.text);
-            if knowledge.is_fabric_switch(&both) {
-                return Some(Fact::new(Claim::Unread(Unread::Word(both)), spanning(&word.origin, &value.origin)));
+    for start in 0..words.len() {
+        for switch in [1, 2].iter().filter_map(|length| words.get(start..start + length)) {
+            let text = options::joined(switch);
+            if launchers::all().is_fabric_switch(&text) {
+                return Some(options::unread(Unread::Word(text), switch));
             }
         }
     }
     None
 }
 
-fn first_program(before: &[Word], line: &[Word], scheduler: Option<Scheduler>, syntax: Syntax) -> Option<Vec<Fact>> {
-    let knowledge = launchers::all();
-    let (launcher, arguments) = line.split_first()?;
-    let mut facts = Vec::new();
-    let mut stronger = Vec::new();
-    let mut rest = arguments;
-    while let Some(taken) = read_option(launcher, rest, &mut facts, &mut stronger) {
-        rest = &rest[taken..];
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fact::Origin;
+
+    /// For each program that is judged, the settings that reach it, what was not understood in brackets, and its name.
+    fn read(line: &str) -> Vec<String> {
+        let word =
+            |text: &str| Word { unresolved: text.contains('$'), ..Word::new(text, Origin::described("a test", text)) };
+        let words: Vec<Word> = line.split(' ').map(word).collect();
+        let describe = |fact: &Fact| match &fact.claim {
+            Claim::Setting(setting) => Some(format!("{}={}", setting.name, setting.text()?)),
+            Claim::Unread(Unread::Word(word) | Unread::LauncherOptions(word)) => Some(format!("({word})")),
+            Claim::Launch(launch) => launch.program.clone(),
+            _ => None,
+        };
+        let programs = scan(&[], &words, None, Syntax::Sh, &|_| None);
+        programs.iter().map(|facts| facts.iter().filter_map(describe).collect::<Vec<_>>().join(" ")).collect()
     }
-    facts.append(&mut stronger);
-    let container = before.iter().chain(rest.first()).find(|word| knowledge.is_container(&word.text));
-    if container.is_some() || rest.first().is_some_and(|word| word.text == "env") {
-        facts.extend(rest.iter().flat_map(|word| assignment(&word.text, std::slice::from_ref(word))));
+
+    #[test]
+    fn a_letter_means_what_its_launcher_says() {
+        assert_eq!(read("aprun -n 4 xios : -e FI_PROVIDER=cxi -n 8 um"), ["xios", "FI_PROVIDER=cxi um"]);
+        assert_eq!(read("srun -e errors -x cn4 um"), ["um"]);
+        assert_eq!(read("jsrun -E FI_PROVIDER=verbs -n 4 um"), ["FI_PROVIDER=verbs um"]);
     }
-    let is_wrapped = rest.first().is_some_and(|word| knowledge.is_prefix(&word.text));
-    let wrapped = || rest.iter().skip(1).rfind(|word| is_program(word) && !word.text.ends_with(".sif"));
-    let program = is_wrapped.then(wrapped).flatten().or(rest.first()).map(|word| word.text.clone());
-    // Rose adds the program to the line itself.
-    let is_rose_s = matches!(syntax, Syntax::Rose | Syntax::Cylc) && arguments.is_empty();
-    let starts_nothing = !is_rose_s && program.is_none() && arguments.iter().all(|word| knowledge.is_query(&word.text));
-    if starts_nothing || program.as_deref().is_some_and(|program| knowledge.is_plain_command(program)) {
-        return None;
+
+    #[test]
+    fn an_option_that_may_choose_the_network_is_reported() {
+        assert_eq!(read("mpirun -IBV -np 4 um"), ["(-IBV) um"]);
+        assert_eq!(read("jsrun -EUCX_TLS=rc -n 4 um"), ["(-EUCX_TLS=rc) um"]);
+        assert_eq!(read("jsrun --smpiargs=-gpu -EOMP_NUM_THREADS=7 -n 4 um"), ["um"]);
     }
-    let mention = Mention { text: launcher.text.clone(), role: Role::Launcher };
-    let launch = Launch {
-        folder: String::new(),
-        launcher: launcher.clone(),
-        belongs_to: None,
-        is_quoted: false,
-        arguments: arguments.to_vec(),
-        program,
-        container: container.map(|word| file_name(&word.text).to_owned()),
-        scheduler: scheduler.or(knowledge.scheduler(&launcher.text)),
-        syntax,
-    };
-    facts.extend(
-        [Claim::Mention(mention), Claim::Launch(launch)].map(|claim| Fact::new(claim, launcher.origin.clone())),
-    );
-    Some(facts)
-}
 
-/// The options that `arguments` start with, each with its values.
-pub(crate) fn options<'w>(launcher: &Word, mut arguments: &'w [Word]) -> Vec<&'w [Word]> {
-    let next = || {
-        let taken = read_option(launcher, arguments, &mut Vec::new(), &mut Vec::new())?;
-        arguments.split_off(..taken)
-    };
-    std::iter::from_fn(next).collect()
-}
+    #[test]
+    fn a_variable_is_a_value_or_the_program_where_its_place_shows_that() {
+        for line in ["srun -n$N -p $WHERE -t $LONG $DIR/$NAME $MORE", "mpirun $FCST $NML"] {
+            assert!(!read(line).concat().contains('('), "{line}");
+        }
+        assert_eq!(read("mpirun -x$PAIR um"), ["(-x$PAIR) um"]);
+        assert_eq!(read("mpirun -np 4 $@"), ["($@) $@"]);
+    }
 
-/// Says how many words the option at the start of `rest` takes. `None` where the program begins.
-fn read_option(launcher: &Word, rest: &[Word], facts: &mut Vec<Fact>, stronger: &mut Vec<Fact>) -> Option<usize> {
-    let knowledge = launchers::all();
-    let word = rest.first()?;
-    let (name, attached) =
-        word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
-    let taken = if let Some(option) = knowledge.option(&launcher.text, name) {
-        setting_option(option, attached, rest, if option.beats_others { stronger } else { facts })
-    } else if name.starts_with('-') {
-        let has_value = attached.is_none() && rest.len() > 2 && knowledge.takes_value(name, is_program(&rest[1]));
-        1 + usize::from(has_value && !rest[1].text.starts_with('-'))
-    } else if word.unresolved && !is_program(word) && rest.get(1).is_some_and(is_option_or_program) {
-        facts.push(Fact::new(Claim::Unread(Unread::LauncherOptions(word.text.clone())), word.origin.clone()));
-        1
-    } else if attached.is_some() && settings::is_relevant(name) {
-        // mpirun_rsh takes its variables as plain words.
-        facts.extend(assignment(&word.text, &rest[..1]));
-        1
-    } else if word.text.parse::<u32>().is_ok() {
-        1
-    } else {
-        return None;
-    };
-    Some(taken.min(rest.len()))
-}
+    #[test]
+    fn what_stands_nearest_to_the_program_wins() {
+        assert_eq!(read("mpirun -x UCX_TLS=tcp env UCX_TLS=rc ./um"), ["UCX_TLS=rc ./um"]);
+    }
 
-fn is_program(word: &Word) -> bool {
-    let name = regex!(r"(?i)^\.{1,2}/|\.(exe|x|out|sh|py|sif)$|/bin/|^\$\{?\w*(exe|bin|prog|app|cmd|model)\w*\}?$");
-    name.is_match(&word.text)
-}
-
-fn is_option_or_program(word: &Word) -> bool {
-    word.text.starts_with('-') || word.unresolved || is_program(word)
-}
-
-/// Reads the option at the start of `words`, and says how many of them it took.
-fn setting_option(option: &LauncherOption, attached: Option<&str>, words: &[Word], facts: &mut Vec<Fact>) -> usize {
-    let text = |index: usize| words.get(index).map_or("", |word| word.text.as_str());
-    let (argument, length) = attached.map_or((text(1), 2), |attached| (attached, 1));
-    let first = |count: usize| &words[..count.min(words.len())];
-    let sets = option.sets.as_deref().unwrap_or_default();
-    match option.form {
-        Form::Parameter => {
-            facts.extend(setting(&format!("{sets}{}", text(1)), text(2), Level::Flag, first(3)));
-            3
-        }
-        Form::Variable if argument.contains('=') => {
-            facts.extend(assignment(argument, first(length)));
-            length
-        }
-        Form::Variable => {
-            facts.extend(setting(text(1), text(2), Level::Forwarded, first(3)));
-            3
-        }
-        Form::Export => {
-            let items = if option.splits_at_commas { argument.split(',').collect() } else { vec![argument] };
-            if option.splits_at_commas {
-                facts.extend(setting(launchers::EXPORT_VARIABLE, argument, Level::Flag, first(length)));
-            }
-            for item in items {
-                facts.extend(assignment(item, first(length)).or_else(|| passed_on(item, first(length))));
-            }
-            length
-        }
-        Form::Value => {
-            facts.extend(setting(sets, argument, Level::Flag, first(length)));
-            length
-        }
-        Form::Switch => {
-            facts.extend(setting(sets, option.value.as_deref().unwrap_or("1"), Level::Flag, first(1)));
-            1
+    #[test]
+    fn a_line_that_starts_no_mpi_program_gives_nothing() {
+        for line in ["flux jobs -a", "mpirun --version", "srun -N 2 hostname", "srun bash -c ibstat"] {
+            assert_eq!(read(line), [""; 0], "{line}");
         }
     }
-}
 
-fn assignment(text: &str, words: &[Word]) -> Option<Fact> {
-    let (name, value) = text.split_once('=')?;
-    setting(name, value, Level::Forwarded, words)
-}
-
-/// `-x NAME` hands on the value that the launcher itself has.
-fn passed_on(name: &str, words: &[Word]) -> Option<Fact> {
-    let mut fact = setting(name, "", Level::Forwarded, words)?;
-    if let Claim::Setting(setting) = &mut fact.claim {
-        setting.value = Value::PassedOn;
-    }
-    Some(fact)
-}
-
-fn setting(name: &str, value: &str, level: Level, words: &[Word]) -> Option<Fact> {
-    let (first, last) = (words.first()?, words.last()?);
-    let value = if last.unresolved { Value::Unresolved(value.to_owned()) } else { Value::Text(value.to_owned()) };
-    let setting = Setting { name: name.to_owned(), value, level, words: words.to_vec() };
-    settings::is_relevant(name).then(|| Fact::new(Claim::Setting(setting), spanning(&first.origin, &last.origin)))
-}
-
-/// One origin for an option and its value, where they stand on one line.
-fn spanning(first: &Origin, last: &Origin) -> Origin {
-    match (first.span, last.span) {
-        (Some(from), Some(to))
-            if first.text == last.text && from.start.line == to.start.line && from.start <= to.start =>
-        {
-            Origin {
-                span: Some(Span { start: from.start, end: to.end }),
-                mark: first.mark.start..last.mark.end,
-                ..first.clone()
-            }
+    #[test]
+    fn a_line_may_be_cut_off_anywhere() {
+        let line =
+            "mpirun --mca pml ucx -genv A 1 --app : -x UCX_TLS=rc apptainer exec --env A=1 --env-file a um --tune b";
+        for (end, _) in line.match_indices(' ').skip(1) {
+            assert!(!read(&line[..end]).is_empty(), "{}", &line[..end]);
         }
-        _ => last.clone(),
     }
 }

@@ -18,6 +18,7 @@ impl<'a> Interpreter<'a, '_> {
         }
         let words = |fields: &[Field]| fields.iter().map(Field::word).collect::<Vec<_>>();
         let file = |name: &str| self.includes.sourced(line[0].at.document, name);
+        facts.extend(launch::named_by_settings(&facts, &file));
         for launched in launch::scan(&words(before), &words(line), self.scheduler, self.syntax, &file) {
             self.launched(line, [facts.clone(), launched].concat());
         }
