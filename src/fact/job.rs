@@ -73,7 +73,7 @@ pub(crate) struct Launch {
     pub launcher: Word,
     /// The MPI that the launcher is part of, where it was found on disk.
     #[serde(default)]
-    pub belongs_to: Option<Software>,
+    pub belongs_to: Option<Box<Software>>,
     /// Everything after the launcher, the program included.
     pub arguments: Vec<Word>,
     pub program: Option<String>,

@@ -72,12 +72,14 @@ pub(super) fn read(json: impl Read) -> io::Result<Evidence> {
 
 pub(crate) fn origins(evidence: &Evidence) -> impl Iterator<Item = &Origin> {
     evidence.facts.iter().flat_map(|fact| {
-        let (words, launcher) = match &fact.claim {
-            Claim::Launch(launch) => (&launch.arguments[..], Some(&launch.launcher)),
-            Claim::Setting(setting) | Claim::Beside(setting) | Claim::Misplaced(setting) => (&setting.words[..], None),
-            Claim::Configured(configured) => (&configured.arguments[..], None),
-            _ => (&[][..], None),
+        let words: Vec<_> = match &fact.claim {
+            Claim::Launch(launch) => launch.before.iter().chain(&launch.arguments).chain([&launch.launcher]).collect(),
+            Claim::Setting(setting) | Claim::Beside(setting) | Claim::Misplaced(setting) => {
+                setting.words.iter().collect()
+            }
+            Claim::Configured(configured) => configured.arguments.iter().collect(),
+            _ => Vec::new(),
         };
-        words.iter().chain(launcher).map(|word| &word.origin).chain([&fact.origin])
+        words.into_iter().map(|word| &word.origin).chain([&fact.origin])
     })
 }

@@ -48,7 +48,7 @@ pub(super) fn programs(evidence: &mut Evidence, binaries: &[PathBuf], scripts: &
 fn add_to_lines(evidence: &mut Evidence, found: IndexMap<Scope, Named>) {
     for fact in &mut evidence.facts {
         if let (Claim::Launch(launch), Some(scope)) = (&mut fact.claim, &fact.scope) {
-            launch.belongs_to = found.get(scope).and_then(|named| named.mpi_of_launcher.clone());
+            launch.belongs_to = found.get(scope).and_then(|named| named.mpi_of_launcher.clone()).map(Box::new);
         }
     }
     let mut listed = HashSet::new();

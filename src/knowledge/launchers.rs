@@ -32,6 +32,7 @@ pub(crate) struct Launchers {
     plain_commands: Patterns,
     queries: Patterns,
     with_value: Patterns,
+    mostly_with_value: Patterns,
     without_value: Patterns,
     distinctive_options: Vec<String>,
     fabric_switches: Patterns,
@@ -276,7 +277,7 @@ impl Launchers {
     /// Whether the word is an option that gives no setting, joined to its value: `-n$TASKS`.
     pub(crate) fn is_plain_option_with_value(&self, launcher: &str, word: &str) -> bool {
         let name = word.split(['$', '`', '{']).next().unwrap_or(word);
-        self.with_value.matches(name) && self.option(launcher, name).is_none()
+        (self.with_value.matches(name) || self.mostly_with_value.matches(name)) && self.option(launcher, name).is_none()
     }
 
     /// Whether it is known how many words the option takes.
@@ -284,6 +285,7 @@ impl Launchers {
         option.contains('=')
             || has_value_attached(option)
             || self.with_value.matches(option)
+            || self.mostly_with_value.matches(option)
             || self.without_value.matches(option)
             || self.option(launcher, option).is_some()
     }

@@ -91,6 +91,21 @@ fn a_job_that_works_is_measured_once_and_leaves_no_file() {
 }
 
 #[test]
+fn the_probe_gets_the_settings_of_every_program_and_no_program() {
+    for (line, options) in [
+        ("-n 4 -env A 1 ./xios.exe : -n 8 -env FI_PROVIDER tcp ./wrf.exe", "-n 2 -env A 1 -env FI_PROVIDER tcp"),
+        ("-n 4 -tune ./wrf.exe namelist", "-n 2 -tune"),
+        ("-n 4 -t ./wrf.exe namelist", "-n 2 -t"),
+    ] {
+        let job = launching("mpiexec", "tcp");
+        job.script("wrf.exe", "");
+        job.write("job.sh", format!("#!/bin/bash\nmodule load intel-mpi/2021.10\nmpiexec {line}\n"));
+        job.verification("job.sh --target tcp");
+        assert_eq!(job.launches()[0], options);
+    }
+}
+
+#[test]
 fn the_transport_is_told_from_the_counters() {
     let rdma = "'holds adapter' 'counter PORT/counters/port_rcv_data 260'";
     let ipoib = "'interface ib0 10.1.0.1 32 100000' 'socket 10.1.0.1 1000' 'port PORT InfiniBand'";
@@ -198,6 +213,7 @@ fn what_cannot_be_tried_is_refused_with_the_reason() {
         ("--target tcp -- sbatch job.sh", "not an MPI launcher"),
         ("--target tcp -- ./mpirun_wrf.sh", "not an MPI launcher"),
         ("--target tcp -- srun --multi-prog models.conf", "never runs the model"),
+        ("--target tcp -- srun -config models.conf", "never runs the model"),
         ("--target tcp -- srun apptainer exec wrf.sif wrf.exe", "inside the container"),
         ("--target tcp -- srun -n", "lacks its value"),
         ("--target tcp --work-dir nowhere -- srun", "--work-dir"),

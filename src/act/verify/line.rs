@@ -8,6 +8,7 @@ use super::{Error, job, tools};
 use crate::act::allocation::Allocation;
 use crate::fact::{Claim, Fact, Launch, Origin, Scheduler, Software, Syntax, Word};
 use crate::input::file_name;
+use crate::knowledge::launchers::Form;
 use crate::knowledge::verify::{self, Placement};
 use crate::knowledge::{launchers, software};
 use crate::scan;
@@ -69,7 +70,9 @@ impl Line {
             let name = name_of(&option[0].text);
             let is_count = known.rank_counts.matches(name) || option[0].text.parse::<u32>().is_ok();
             let is_other_job_s = known.host_lists.matches(name) && place.allocation.is_some();
-            if is_count || is_other_job_s || known.layout.matches(name) || known.diverting.matches(name) {
+            // aprun's `-e` sets a variable.
+            let is_diverting = known.diverting.matches(name) && launchers::all().option(&launcher, name).is_none();
+            if is_count || is_other_job_s || known.layout.matches(name) || is_diverting {
                 continue;
             }
             let lacks_file = |words: &Vec<String>| {
@@ -135,7 +138,8 @@ impl Line {
         let mut facts = scan::launch::scan(&[], &words(&line), self.scheduler, Syntax::Sh, &|_| None).concat();
         for fact in &mut facts {
             if let Claim::Launch(launch) = &mut fact.claim {
-                launch.belongs_to = environment.inspect(|inspector| inspector.identify_launcher(&launcher));
+                launch.belongs_to =
+                    environment.inspect(|inspector| inspector.identify_launcher(&launcher)).map(Box::new);
             }
         }
         facts
@@ -180,7 +184,7 @@ impl Line {
 
 fn placement(launcher: &Path, environment: &Environment) -> Option<&'static Placement> {
     let launcher = launcher.to_string_lossy();
-    let mpi = environment.inspect(|inspector| inspector.identify_launcher(&launcher));
+    let mpi = environment.inspect(|inspector| inspector.identify_launcher(&launcher)).map(Box::new);
     verify::all().placement(&launcher, mpi.and_then(|mpi| software::by_id(&mpi.id)?.abi.as_deref()))
 }
 
@@ -225,7 +229,9 @@ fn options(launcher: &str, arguments: &[Word], environment: &Environment) -> Res
             return Err(Error::Incomplete(name.clone()));
         }
         // An option that is not known may take no value after all, and the word after it be the model.
-        let is_known = known.takes_value(name, true) || known.option(launcher, name).is_some();
+        // So may one whose value is optional, as that of Intel's `-tune` is.
+        let is_known =
+            known.takes_value(name, true) || known.option(launcher, name).is_some_and(|it| it.form != Form::Value);
         if !is_known && option.get(1).is_some_and(|value| may_be_model(value, environment)) {
             options.push(option[..1].to_vec());
             break;
