@@ -330,7 +330,7 @@ impl<'t, 'a> Walker<'t, 'a> {
             let Some(targets) = item.get(&reference.limited_by) else { return Some(0) };
             let fit = |target: &str| match target {
                 "*" => Some(0),
-                _ => target.split(':').all(|part| part == "*" || own_names.contains(&part)).then(|| target.len()),
+                _ => target.split(':').all(|part| part == "*" || own_names.contains(&part)).then_some(target.len()),
             };
             targets.items().iter().filter_map(Yaml::text).filter_map(fit).max()
         };
