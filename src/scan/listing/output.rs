@@ -78,11 +78,13 @@ pub(super) fn outputs<'a>(document: &Document, sections: &[Section<'a>]) -> Vec<
     for (index, section) in sections.iter().enumerate() {
         let command = section.command.map_or("", |command| command.text);
         let command = &command[..command.floor_char_boundary(COMMAND_BYTES)];
-        let launched = !command.is_empty()
-            && regex!(r"(?-u)(^|[\s/;])(srun|mpirun|mpiexec|aprun|jsrun|pbsdsh|qrsh|salloc|sbatch|qsub|bsub)\b")
-                .is_match(command);
-        let opens_shell =
-            launched && regex!(r"(?-u)^((salloc|qrsh)\b|[qb]sub\b(?u:.*) -I|srun\b(?u:.*) --pty)").is_match(command);
+        let launched = is_launch(command);
+        let opens_shell = match command.split(' ').next() {
+            Some("salloc" | "qrsh") => true,
+            Some("qsub" | "bsub") => command.contains(" -I"),
+            Some("srun") => command.contains(" --pty"),
+            _ => false,
+        };
         allocated = (allocated || opens_shell) && !matches!(command, "exit" | "logout");
         let fans_out = ["pdsh ", "clush ", "xdsh ", "psh "].iter().any(|tool| command.contains(tool));
         let remote = fans_out || command.contains("ssh ");
@@ -101,6 +103,16 @@ pub(super) fn outputs<'a>(document: &Document, sections: &[Section<'a>]) -> Vec<
         outputs.extend(split_by_label(&whole, &section.lines, fans_out));
     }
     outputs
+}
+
+/// Whether the command runs something on compute nodes.
+fn is_launch(command: &str) -> bool {
+    let starters =
+        ["srun", "mpirun", "mpiexec", "aprun", "jsrun", "pbsdsh", "qrsh", "salloc", "sbatch", "qsub", "bsub"];
+    command.split(|c: char| c.is_whitespace() || c == '/' || c == ';').any(|word| {
+        let name = word.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+        name.is_some_and(|name| starters.contains(&name))
+    })
 }
 
 fn is_job_output(document: &Document) -> bool {
