@@ -68,6 +68,14 @@ fn a_late_launch_line_is_judged_and_cited_by_its_own_number() {
 }
 
 #[test]
+fn a_late_line_gives_the_facts_of_an_early_one_whatever_its_form() {
+    for line in ["+ flux run -n 4 ./wrf.exe", "btl = openib,self", "+ fluent 3d -pib", "+ setenv UCX_TLS rc"] {
+        let text = format!("{MODULE}{}{line}", STEP.repeat(100));
+        assert_eq!(claims(&text, 4000), claims(&text, 20), "{line}");
+    }
+}
+
+#[test]
 fn a_late_rank_log_is_read_for_settings() {
     let job = Job::new(&[("job.sh", "#!/bin/bash\nmodule load intel-mpi/2021.9\nmpirun ./wrf.exe\n")]);
     for rank in 0..40 {
