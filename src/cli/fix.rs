@@ -3,12 +3,14 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
+use indexmap::IndexSet;
 
 use super::site_choice::SiteChoice;
 use super::sources::Sources;
 use super::{Failure, Status, print, print_bytes, warn};
 use crate::act::fix;
 use crate::diagnose::Question;
+use crate::diagnose::finding::Finding;
 use crate::diagnose::subject::Subject;
 use crate::diagnose::verdict::Verdict;
 use crate::fabric::Fabric;
@@ -61,6 +63,9 @@ impl Fix {
             warn("nothing is changed yet; add --write to apply this");
         }
         let open: Vec<&Subject> = fix.subjects.iter().filter(|subject| subject.verdict() != Verdict::Ready).collect();
+        let unread: IndexSet<String> =
+            fix.subjects.iter().flat_map(|subject| &subject.findings).filter_map(gap).collect();
+        unread.iter().for_each(|gap| warn(gap));
         match open.first() {
             Some(subject) => warn(&format!(
                 "no edit can settle {}: {}\nSee `mpi-doctor check --target {}`.",
@@ -71,6 +76,15 @@ impl Fix {
             None if fix.drafts.is_empty() => warn(&format!("nothing to change: the job is ready for {}", self.target)),
             None => {}
         }
-        Ok(Status::failing_if(is_pending || open.iter().any(|subject| subject.verdict() != Verdict::Unknown)))
+        let is_missing = paths.iter().any(|path| std::fs::File::open(path).is_err());
+        Ok(Status::failing_if(
+            is_pending || is_missing || open.iter().any(|subject| subject.verdict() != Verdict::Unknown),
+        ))
     }
+}
+
+/// What the doctor did not read or understand, and so cannot have mended.
+fn gap(finding: &Finding) -> Option<String> {
+    let place = finding.evidence.iter().find(|origin| origin.span.is_some()).map(|origin| format!("{origin}: "));
+    finding.withholds_ready().then(|| format!("{}{}", place.unwrap_or_default(), finding.message))
 }

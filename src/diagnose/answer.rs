@@ -2,10 +2,12 @@
 
 use super::case::Case;
 use super::finding::{Cause, Severity};
-use super::site;
 use super::verdict::{Pinned, Verdict};
+use super::{shortfalls, site};
 use crate::fabric::Fabric;
-use crate::knowledge::rules;
+use crate::fact::{Claim, Fact, Level, Unread, claims};
+use crate::knowledge::{rules, settings};
+use crate::stack::build::Presence;
 
 pub(super) fn of(case: &Case) -> String {
     let is_only_likely = case.logs.cause_is_only_likely && case.cause == case.logs.cause;
@@ -28,8 +30,47 @@ fn plainly(case: &Case) -> String {
         None if case.logs.failed && case.verdict(target) < Verdict::Relaunch => {
             "the job failed, and this evidence does not show why.".to_owned()
         }
-        None => format!("{} {}", pin(case), action(case, target)),
+        None => without_a_failure(case, target),
     }
+}
+
+fn without_a_failure(case: &Case, target: Fabric) -> String {
+    let (verdict, action) = (case.verdict(target), action(case, target));
+    let is_unread = shortfalls::first(case.facts).is_some();
+    match (case.pinned, verdict) {
+        (Pinned::Unknown, Verdict::Unknown) if is_unread => {
+            format!(
+                "this evidence cannot tell whether it is pinned to InfiniBand, since a part of the job was not read or not understood. {action}"
+            )
+        }
+        (Pinned::No, Verdict::Ready) if is_only_a_script(case) && !breaks_site_rules(case) => format!(
+            "not pinned to InfiniBand by its settings, but the build of its MPI was not seen. If that is a default build, it runs over {target} as it is."
+        ),
+        (Pinned::Unknown, Verdict::Unknown) if is_only_a_script(case) && case.stack.mpi.identity.is_none() => {
+            format!(
+                "not pinned to InfiniBand by its settings, but the build of its MPI was not seen, nor which MPI that is. {action}"
+            )
+        }
+        _ => format!("{} {action}", pin(case)),
+    }
+}
+
+/// The evidence shows how the job is started, and nothing of how its MPI was built.
+fn is_only_a_script(case: &Case) -> bool {
+    let mpi = &case.stack.mpi;
+    let is_build_seen = mpi.configured.is_some() || mpi.parts.iter().any(|part| part.presence == Presence::Shown);
+    let is_of_a_job = |fact: &&Fact| match &fact.claim {
+        Claim::Launch(_) | Claim::Unread(Unread::Module(_)) => true,
+        Claim::Setting(setting) => setting.level == Level::Script,
+        _ => false,
+    };
+    let has_unknown_setting =
+        claims!(case.facts, Setting).any(|(setting, _)| settings::is_choosing(&setting.name) && mpi.identity.is_none());
+    !is_build_seen && !has_unknown_setting && case.facts.iter().any(is_of_a_job)
+}
+
+fn breaks_site_rules(case: &Case) -> bool {
+    site::rules::obstacles(case).iter().any(|(_, severity)| *severity == Severity::Error)
 }
 
 fn pin(case: &Case) -> &'static str {
@@ -49,9 +90,7 @@ fn pin(case: &Case) -> &'static str {
 
 fn action(case: &Case, target: Fabric) -> String {
     match case.verdict(target) {
-        Verdict::Ready if site::rules::obstacles(case).iter().any(|(_, severity)| *severity == Severity::Error) => {
-            "Do not recompile: follow the site's rules.".to_owned()
-        }
+        Verdict::Ready if breaks_site_rules(case) => "Do not recompile: follow the site's rules.".to_owned(),
         Verdict::Ready => format!("It runs over {target} as it is."),
         Verdict::Relaunch => "Do not recompile: relaunch.".to_owned(),
         Verdict::Rebuild => format!("To run over {target}, it needs another MPI build."),

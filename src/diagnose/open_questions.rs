@@ -17,13 +17,17 @@ pub(super) fn missing(case: &Case) -> Vec<Missing> {
     let is_in_question = case.serial.is_none() && !case.is_about_something_else();
     if is_in_question {
         all.extend(foreign_libraries(case));
+        all.extend(
+            super::shortfalls::first(case.facts).filter(|_| case.verdict(case.targets.first()) == Verdict::Unknown),
+        );
         all.extend(case.placement.iter().filter_map(|placement| placement.missing()));
         let is_a_library = case.stack.mpi.identity.is_none() && is_about_a_transport(&case.stack, case.facts);
         all.extend(which_mpi(case).filter(|_| !is_a_library));
         let fabrics = case.targets.fabrics.iter().chain(&[Fabric::Tcp]);
         all.extend(fabrics.filter_map(|fabric| case.assessments[fabric].gap.clone()));
         all.extend(usual_route(case));
-        all.extend(unread(case));
+        all.extend(unread_modules(case));
+        all.extend(super::shortfalls::unread_files(case.facts));
         if case.targets.include_rdma() && !case.stack.nodes.iter().any(Node::shows_ports) {
             all.extend(question("ports"));
         }
@@ -84,23 +88,11 @@ fn usual_route(case: &Case) -> Option<Missing> {
     })
 }
 
-fn unread(case: &Case) -> Vec<Missing> {
-    let (mut modules, mut files) = (Vec::new(), Vec::new());
-    for (unread, _) in claims!(case.facts, Unread) {
-        match unread {
-            Unread::Module(name) => modules.push(quote(name)),
-            Unread::SourcedFile(name) | Unread::NamedFile(name) | Unread::PlatformFile(name) => files.push(quote(name)),
-            Unread::LauncherOptions(_) | Unread::Word(_) | Unread::ForeignLibraries(_) => {}
-        }
-    }
-    let ask = |names: Vec<String>, why: &str, command: &str| {
-        (!names.is_empty()).then(|| Missing { why: why.to_owned(), command: format!("{command} {}", names.join(" ")) })
-    };
-    let modules = ask(modules, "What the job's modules set. A module can choose the network.", "module show");
-    modules
-        .into_iter()
-        .chain(ask(files, "What these files set. They are named here, but were not given.", "cat"))
-        .collect()
+fn unread_modules(case: &Case) -> Option<Missing> {
+    let name = |(unread, _): (&Unread, _)| if let Unread::Module(name) = unread { Some(quote(name)) } else { None };
+    let names: Vec<String> = claims!(case.facts, Unread).filter_map(name).collect();
+    let why = "What the job's modules set. A module can choose the network.";
+    (!names.is_empty()).then(|| Missing::new(why, format!("module show {}", names.join(" "))))
 }
 
 pub(super) fn assumptions(case: &Case) -> Vec<String> {

@@ -1,22 +1,75 @@
-//! Warnings that a limit kept a part of the evidence from being read or judged.
+//! What was not understood, not read, or kept from being judged by a limit. While there is any, nothing is ready.
 
-use super::alternatives::Alternative;
-use super::finding::{Finding, Severity};
-use crate::fact::{Fact, Shortfall, claims};
+use super::finding::{Finding, Missing, Severity};
+use super::remedy::phrase::quote;
+use crate::fact::{Claim, Fact, Shortfall, Unread};
+use crate::knowledge::remedies;
 use crate::stack::obstacle::Obstacle;
 
-pub(super) fn find(alternative: &Alternative) -> Vec<Finding> {
-    let obstacle = |(shortfall, fact): (&Shortfall, &Fact)| {
-        let obstacle = match shortfall {
-            Shortfall::Branches => Obstacle::new("branches-left-unread"),
-            Shortfall::Commands => Obstacle::new("commands-left-unread"),
-        };
-        obstacle.with("file", &fact.origin.path).citing([&fact.origin])
+fn obstacle(fact: &Fact) -> Option<Obstacle> {
+    let obstacle = match &fact.claim {
+        Claim::Shortfall(Shortfall::Branches) => Obstacle::new("branches-left-unread"),
+        Claim::Shortfall(Shortfall::Commands) => Obstacle::new("commands-left-unread"),
+        Claim::Shortfall(Shortfall::Combinations) => Obstacle::new("combinations-left-unjudged"),
+        Claim::Unread(Unread::Word(word) | Unread::LauncherOptions(word)) => {
+            Obstacle::new("word-not-understood").with("word", word)
+        }
+        Claim::Unread(Unread::NamedFile(name)) if fact.origin.span.is_none() => {
+            Obstacle::new("given-file-not-read").with("name", name).with("reason", &fact.origin.text)
+        }
+        Claim::Unread(Unread::SourcedFile(name) | Unread::NamedFile(name)) => {
+            Obstacle::new("named-file-not-read").with("name", name)
+        }
+        _ => return None,
     };
-    let unjudged = alternative.left_out.map(|origin| Obstacle::new("combinations-left-unjudged").citing([origin]));
-    claims!(alternative.facts, Shortfall)
-        .map(obstacle)
-        .chain(unjudged)
-        .map(|obstacle| Finding::new(&obstacle, Severity::Warning))
-        .collect()
+    Some(obstacle.with("file", &fact.origin.path).citing([&fact.origin]))
+}
+
+impl Finding {
+    pub(crate) fn withholds_ready(&self) -> bool {
+        ["-not-understood", "-file-not-read", "-left-unread", "-left-unjudged"]
+            .iter()
+            .any(|ending| self.rule.ends_with(ending))
+    }
+}
+
+pub(super) fn findings<'f>(facts: impl Iterator<Item = &'f Fact>) -> Vec<Finding> {
+    let finding = |fact: &Fact| {
+        // Nearly every script sources some file. That is a gap in the evidence, and no fault of the script.
+        let severity = if matches!(fact.claim, Claim::Shortfall(_)) { Severity::Warning } else { Severity::Note };
+        Some(Finding::new(&obstacle(fact)?, severity))
+    };
+    facts.filter_map(finding).collect()
+}
+
+/// The first of them, as the question that settles it.
+pub(super) fn first(facts: &[&Fact]) -> Option<Missing> {
+    let fact = facts.iter().find(|fact| obstacle(fact).is_some())?;
+    let why = match &fact.claim {
+        Claim::Unread(Unread::SourcedFile(_) | Unread::NamedFile(_)) => return unread_files(facts),
+        Claim::Unread(Unread::LauncherOptions(word)) => {
+            format!("{word} ({}) may hold options that choose the network.", fact.origin)
+        }
+        Claim::Unread(Unread::Word(word)) => format!("What {word} ({}) does to the launch.", fact.origin),
+        _ => format!("What the part of {} that was left out does to the launch.", fact.origin.path),
+    };
+    Some(Missing::new(why, &remedies::all().show.launch_line))
+}
+
+pub(super) fn unread_files(facts: &[&Fact]) -> Option<Missing> {
+    let mut names = Vec::new();
+    for fact in facts {
+        if let Claim::Unread(
+            Unread::SourcedFile(name)
+            | Unread::Initialiser(name)
+            | Unread::NamedFile(name)
+            | Unread::PlatformFile(name),
+        ) = &fact.claim
+            && !names.contains(&quote(name))
+        {
+            names.push(quote(name));
+        }
+    }
+    let why = "What these files set. They are named here, but were not given.";
+    (!names.is_empty()).then(|| Missing::new(why, format!("cat {}", names.join(" "))))
 }

@@ -15,7 +15,7 @@ use super::symptoms::Incident;
 use super::verdict::{Pinned, Verdict};
 use super::{Question, answer, findings, launch_line, open_questions};
 use crate::fabric::Fabric;
-use crate::fact::{Axis, Library, Origin, claims};
+use crate::fact::{Axis, Claim, Fact, Library, Origin, Shortfall, claims};
 use crate::input::file_name;
 use crate::stack::build::Presence;
 use crate::stack::hardware::Hardware;
@@ -74,7 +74,9 @@ impl Subject {
     pub(super) fn new(alternative: &Alternative, question: &Question) -> Option<Self> {
         let placement = question.site.as_ref().map(|at| Placement::find(at, &alternative.facts, question.target));
         let devices = placement.as_ref().map(|placement| placement.devices(&alternative.facts)).unwrap_or_default();
-        let facts: Vec<_> = alternative.facts.iter().copied().chain(&devices).collect();
+        let left_out =
+            alternative.left_out.map(|origin| Fact::new(Claim::Shortfall(Shortfall::Combinations), origin.clone()));
+        let facts: Vec<_> = alternative.facts.iter().copied().chain(&devices).chain(&left_out).collect();
         let case = Case::new(&facts, question, placement)?;
         let scopes = &alternative.scopes;
         let conditions: Vec<&str> =
@@ -89,7 +91,8 @@ impl Subject {
         let other_answer = other_pin.filter(|_| case.cause.is_none()).map(|(_, answer)| answer.to_owned());
         let verdict = |fabric| (fabric, case.verdict(fabric).max(reliances.verdict(fabric)));
         let node = telling_node(&case);
-        let shortfalls = super::shortfalls::find(alternative);
+        let is_vouched_for = |fact: &Fact| case.placement.as_ref().is_some_and(|placement| placement.vouches_for(fact));
+        let shortfalls = super::shortfalls::findings(facts.iter().copied().filter(|fact| !is_vouched_for(fact)));
         Some(Self {
             name: name(&case),
             branch: if conditions.is_empty() { place } else { Some(conditions.join(" and ")) },
@@ -110,7 +113,7 @@ impl Subject {
             assumptions: open_questions::assumptions(&case),
             unchanged: unchanged(&case),
             libraries: claims!(case.facts, Library).map(|(library, _)| library.clone()).collect(),
-            is_default: !conditions.is_empty() && scopes.iter().all(|scope| scope.is_default || scope.branch.is_none()),
+            is_default: scopes.iter().all(|scope| scope.is_default || scope.branch.is_none()),
         })
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::finding::Missing;
 use super::trials::Trials;
 use crate::fabric::Fabric;
-use crate::fact::{Claim, Fact, Unread, claims};
+use crate::fact::{Claim, Fact, claims};
 use crate::knowledge::remedies;
 use crate::knowledge::software::{Built, UNNAMED};
 use crate::stack::Stack;
@@ -132,11 +132,6 @@ pub(super) fn is_about_a_transport(stack: &Stack, facts: &[&Fact]) -> bool {
 /// What keeps a selection that ends well from being a promise.
 fn doubt(trials: &Trials, passed: &[Selected], facts: &[&Fact]) -> Option<Assessment> {
     let (stack, show) = (trials.stack, &remedies::all().show);
-    let options = claims!(facts, Unread).find_map(|(unread, fact)| {
-        let Unread::LauncherOptions(word) = unread else { return None };
-        let why = format!("{word} ({}) may hold options that choose the network.", fact.origin);
-        Some(Missing::new(why, &show.launch_line))
-    });
     let is_guessed = passed.iter().filter_map(|trial| trial.wire_on(trials.fabric)).any(|wire| wire.is_guessed);
     let link =
         is_guessed.then(|| Missing::new("Whether the adapter's port is InfiniBand or Ethernet.", &show.link_layer));
@@ -144,7 +139,7 @@ fn doubt(trials: &Trials, passed: &[Selected], facts: &[&Fact]) -> Option<Assess
     let is_in_use =
         stack.transports.iter().filter_map(|build| build.identity.as_ref()).any(|named| named.basis >= Basis::Log);
     let is_unfounded = stack.mpi.software.id == UNNAMED && !is_in_use && !is_about_a_transport(stack, facts);
-    let gap = options.or(link);
+    let gap = super::shortfalls::first(facts).or(link);
     (gap.is_some() || is_unfounded).then(|| Assessment::unknown(gap))
 }
 

@@ -134,6 +134,8 @@ pub(crate) enum Flaw {
 pub(crate) enum Shortfall {
     Branches,
     Commands,
+    /// Of programs, builds and branches in several files.
+    Combinations,
 }
 
 /// Something that the job relies on and the evidence does not hold.
@@ -142,6 +144,8 @@ pub(crate) enum Shortfall {
 pub(crate) enum Unread {
     Module(String),
     SourcedFile(String),
+    /// A sourced file that is known by its path to do no more than a module does.
+    Initialiser(String),
     /// A variable among the launcher's options, as written.
     LauncherOptions(String),
     /// A word that could choose an MPI or a network, and that no reader applied or showed not to apply.
@@ -152,6 +156,13 @@ pub(crate) enum Unread {
     PlatformFile(String),
     /// Libraries that a program of this other architecture needs, and that only its own nodes can be expected to have.
     ForeignLibraries(String),
+}
+
+impl Unread {
+    /// Whether it may hold a setting that the verdict does not allow for. A module counts as its name says.
+    pub(crate) fn could_choose(&self) -> bool {
+        matches!(self, Self::SourcedFile(_) | Self::LauncherOptions(_) | Self::Word(_) | Self::NamedFile(_))
+    }
 }
 
 /// A line that matches an entry of `knowledge/reliances.toml`.

@@ -110,7 +110,10 @@ impl Reader<'_> {
                     Some(Ok(facts)) => Content::Source(document, facts),
                     Some(Err(_)) if document.text().contains("{% ") => Content::Void("a Jinja template".to_owned()),
                     Some(Err(refusal)) => Content::Unreadable(refusal.to_string()),
-                    None => Content::Other,
+                    None => match scan::not_understood(&document) {
+                        unread if unread.is_empty() => Content::Other,
+                        unread => Content::Source(document, unread),
+                    },
                 }
             }
             Input::Binary(path) if is_alias(&path) => Content::Other,

@@ -39,6 +39,11 @@ impl<'a> Draft<'a> {
         &self.text
     }
 
+    /// Where its parts were written.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = Excerpt<'a>> {
+        self.parts.iter().map(|(_, at)| *at)
+    }
+
     /// Its text, unless some of it is unresolved.
     pub(crate) fn known(&self) -> Option<&str> {
         (!self.text.contains('$')).then_some(&self.text)

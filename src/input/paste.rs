@@ -91,7 +91,9 @@ impl Splitter {
             "./configure",
         ];
         let holds_code = document.holds_any(&statements)
-            && document.lines().any(|line| statements.iter().any(|start| line.text.trim_start().starts_with(start)));
+            && document
+                .lines()
+                .any(|line| statements.iter().any(|start| unquote(line).text.trim_start().starts_with(start)));
         Self { script: is_script(document), holds_code }
     }
 

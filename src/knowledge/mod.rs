@@ -14,6 +14,7 @@ pub(crate) mod remedies;
 pub(crate) mod rules;
 pub(crate) mod schedulers;
 pub(crate) mod settings;
+pub(crate) mod shell;
 pub(crate) mod signs;
 pub(crate) mod software;
 pub(crate) mod swap;

@@ -10,6 +10,9 @@ use super::{Patterns, embedded};
 #[derive(Deserialize)]
 struct Settings {
     relevant: Patterns,
+    choosing: Patterns,
+    rdma_values: Patterns,
+    other_values: Patterns,
     container_prefixes: Vec<String>,
     loader: Patterns,
     folders: Patterns,
@@ -32,6 +35,24 @@ pub(crate) fn stems() -> impl Iterator<Item = String> {
 /// The name that a variable has inside a container, where it differs.
 pub(crate) fn inside_container(name: &str) -> Option<&str> {
     SETTINGS.container_prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))
+}
+
+/// Whether its value can decide the network.
+pub(crate) fn is_choosing(name: &str) -> bool {
+    SETTINGS.choosing.matches(inside_container(name).unwrap_or(name))
+}
+
+/// The fixed starts of the names that can decide the network.
+pub(crate) fn choosing_stems() -> impl Iterator<Item = String> {
+    SETTINGS.choosing.stems()
+}
+
+pub(crate) fn is_rdma_value(word: &str) -> bool {
+    SETTINGS.rdma_values.matches(word)
+}
+
+pub(crate) fn is_network_value(word: &str) -> bool {
+    is_rdma_value(word) || SETTINGS.other_values.matches(word)
 }
 
 pub(crate) fn steers_loader(name: &str) -> bool {

@@ -10,7 +10,7 @@ use crate::diagnose::subject::Subject;
 use crate::diagnose::verdict::Verdict;
 use crate::diagnose::{Question, alternatives, each_alternative};
 use crate::fabric::Fabric;
-use crate::fact::{Claim, Fact, Origin, Position, Span};
+use crate::fact::{Claim, Fact, Origin, Position, Span, Unread};
 use crate::gather::Skipped;
 use crate::gather::site::Content;
 use crate::knowledge::binaries::is_mpi_library;
@@ -92,7 +92,9 @@ impl<'q> Judge<'q> {
             self.trim(name, subject);
         }
         let is_serial = |subject: &Subject| subject.mpi.as_ref().is_some_and(|mpi| mpi.family == "none");
-        if all.iter().all(|subject| subject.findings.is_empty() && (is_serial(subject) || subject.mpi.is_none()))
+        // That a script sources a file does not make it one about MPI.
+        let is_quiet = |subject: &Subject| subject.findings.iter().all(|finding| finding.rule == "named-file-not-read");
+        if all.iter().all(|subject| is_quiet(subject) && (is_serial(subject) || subject.mpi.is_none()))
             && !facts.iter().any(is_about_mpi)
         {
             return Vec::new();
@@ -164,6 +166,7 @@ fn stays_on_one_node(text: &str, facts: &[Fact]) -> bool {
 fn is_about_mpi(fact: &Fact) -> bool {
     match &fact.claim {
         Claim::Software(_) | Claim::Launch(_) | Claim::Program(_) => true,
+        Claim::Unread(Unread::Word(_) | Unread::LauncherOptions(_)) | Claim::Shortfall(_) => true,
         Claim::Model(model) => model.uses_mpi,
         Claim::Setting(setting) => crate::knowledge::settings::is_relevant(&setting.name),
         Claim::Mention(mention) => software::identify(&mention.text).is_some(),

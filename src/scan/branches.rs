@@ -94,7 +94,11 @@ fn scoped(file: &str, choices: &Choices, telling: &BTreeSet<Vec<String>>, mut fa
     let is_default = made.clone().all(|(_, choice)| choice.default.is_none_or(|default| default == choice.taken));
     for fact in &mut facts {
         let scope = fact.scope.get_or_insert_with(|| Scope::new(Axis::File(file.to_owned()), file));
-        (scope.branch, scope.is_default) = (Some(branch.clone()), is_default);
+        // The reading may have had branches of its own.
+        (scope.branch, scope.is_default) = match scope.branch.take() {
+            Some(inner) => (Some(format!("{branch} and {inner}")), is_default && scope.is_default),
+            None => (Some(branch.clone()), is_default),
+        };
     }
     facts
 }

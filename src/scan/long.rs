@@ -3,22 +3,24 @@
 use std::io::{self, Read};
 
 use super::{Includes, code, configure, listing, log};
-use crate::fact::Fact;
+use crate::fact::{Claim, Fact};
 use crate::input::Document;
 
 /// The messages in `text`, and what the other readers make of its digest. `text` starts with `opening`.
 pub(crate) fn scan<'a>(opening: &Document, text: impl Read, includes: &dyn Includes<'a>) -> io::Result<Vec<Fact>> {
     let (messages, digest) = log::stream_with_digest(opening.name(), text)?;
     let mut facts = match digest.document(opening.name(), opening.path()) {
-        Some(document) => super::pasted(includes.keep(document), includes).map_err(io::Error::other)?,
-        None => Vec::new(),
+        Some(document) => {
+            super::pasted_beside(includes.keep(document), &messages, includes).map_err(io::Error::other)?
+        }
+        None => messages,
     };
     facts.extend(digest.shortfall(opening.name()));
     // A notebook with its pictures can be of any length.
     if code::has_code_name(opening) {
+        facts.retain(|fact| !matches!(fact.claim, Claim::Symptom(_)));
         return Ok(code::if_choosing(facts));
     }
-    facts.extend(messages);
     Ok(facts)
 }
 

@@ -1,5 +1,6 @@
 //! A document becomes facts. Scanners do no I/O and pass no judgement.
 
+mod audit;
 pub(crate) mod binary;
 mod branches;
 mod code;
@@ -14,11 +15,13 @@ pub(crate) mod probe;
 pub(crate) mod recipe;
 mod reliance;
 pub(crate) mod shell;
+mod signs;
 mod suite;
 pub(crate) mod sysfs;
 
-use crate::fact::Fact;
+use crate::fact::{Claim, Fact};
 use crate::input::{Document, paste};
+use crate::knowledge;
 pub(crate) use shell::Includes;
 
 /// Why a document that was recognised cannot be read.
@@ -46,7 +49,7 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     if code::is_source_code(document) {
         return Ok(code::if_choosing(pasted(document, includes).unwrap_or_default()));
     }
-    Ok([pasted(document, includes)?, log::scan(document)].concat())
+    pasted_beside(document, &log::scan(document), includes)
 }
 
 /// `None` unless the document is a recipe, script or configuration: something that a site keeps and edits.
@@ -56,9 +59,20 @@ pub(crate) fn source<'a>(document: &'a Document, includes: &dyn Includes<'a>) ->
     Some(facts)
 }
 
+/// The settings in a file of no known kind. A log, a manual or a report sets nothing.
+pub(crate) fn not_understood(document: &Document) -> Vec<Fact> {
+    let name = document.file_name();
+    let is_a_report = knowledge::tools::all().reports.is_match(document.text()) || name == "mpi-doctor.toml";
+    if knowledge::shell::all().logs.matches(name) || listing::is_named_as_output(name) || is_a_report {
+        return Vec::new();
+    }
+    audit::unaccounted(document, &[], |_| false)
+}
+
 fn by_kind<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
+    let audited = |facts: Vec<Fact>| [audit::unseen(document, &facts), facts].concat();
     if let Some(facts) = recipe::scan(document, includes) {
-        return Some(facts);
+        return Some(facts.map(audited));
     }
     if configure::text::is_config_log(document) {
         return None;
@@ -70,18 +84,33 @@ fn by_kind<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Re
     }
     let suite =
         (!shell::recognise::has_script_header(document.text())).then(|| suite::scan(document, includes)).flatten();
-    suite.or_else(|| is_script.then(|| shell::scan(document, includes)))
+    // The shell's interpreter keeps its own account.
+    suite.map(|facts| facts.map(audited)).or_else(|| is_script.then(|| shell::scan(document, includes)))
 }
 
 /// The commands, listings and file fragments in a mail, a terminal's text or a log.
 pub(crate) fn pasted<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
+    pasted_beside(document, &[], includes)
+}
+
+/// The same, with the `messages` that were found in it. A setting that one of them suggests is not the job's.
+fn pasted_beside<'a>(
+    document: &'a Document,
+    messages: &[Fact],
+    includes: &dyn Includes<'a>,
+) -> Result<Vec<Fact>, Refusal> {
     let sections = paste::sections(document);
+    let mut commands = shell::pasted::scan(document, &sections, includes)?;
     let mut facts = listing::scan(&sections);
+    facts.retain(|fact| !(matches!(fact.claim, Claim::Setting(_)) && commands.is_in_a_script(&fact.origin)));
     facts.extend(probe::scan(document)?);
     facts.extend(model::scan_fragments(document, &sections));
     facts.extend(recipe::spack::listed(document));
     facts.extend(recipe::tools::pasted::scan(document, &sections, includes));
-    facts.extend(shell::pasted::scan(document, &sections, includes)?);
+    facts.append(&mut commands.facts);
     facts.extend(configure::text::scan_beside(document, &facts, &|name| includes.sourced(document, name)));
+    facts.extend_from_slice(messages);
+    facts.extend(audit::unaccounted(document, &facts, |byte| commands.has_followed(byte)));
+    audit::excuse_configure_lines(&mut facts);
     Ok(facts)
 }

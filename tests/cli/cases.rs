@@ -93,3 +93,8 @@ fn builds() {
 fn failures() {
     all_right("failures");
 }
+
+#[test]
+fn reading() {
+    all_right("reading");
+}

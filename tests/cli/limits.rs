@@ -68,14 +68,18 @@ fn a_script_that_would_overwhelm_its_parser() {
 
 #[test]
 fn a_script_that_takes_too_many_steps() {
-    let doubled = format!("A=x\n{}", "A=\"$A $A\"\n".repeat(13));
-    for body in [
-        "f() { f; f; f; f; f; f; f; f; }\nf\n".to_owned(),
-        "source job.sh\n".repeat(100),
-        format!("{doubled}{}", numbered("B@=$A\n", 5000)),
-        numbered("V@=1\n", 5000) + &"(true)\n".repeat(5000),
-    ] {
-        is_refused("job.sh", format!("{HEAD}{body}{LAUNCH}"), "steps");
+    let calls: String = (1..30).map(|level| format!("f{level}() {{ f{0}; f{0}; }}\n", level + 1)).collect();
+    is_refused(
+        "job.sh",
+        format!("{HEAD}{calls}f30() {{ A=\"$B$B$B$B$B$B$B$B$B$B\"; }}\nB={}\nf1\n{LAUNCH}", "x".repeat(6000)),
+        "steps",
+    );
+}
+
+#[test]
+fn recursion_ends_when_it_shows_nothing_new() {
+    for body in ["f() { f; f; f; f; f; f; f; f; }\nf\n", "source job.sh\n", "f() { probe || f $(($1 + 1)); }\nf 1\n"] {
+        assert_eq!(pinned("job.sh", &format!("{HEAD}{body}{LAUNCH}")), "launch", "{body}");
     }
 }
 
@@ -102,10 +106,21 @@ fn a_log_needs_little_memory_whatever_its_lines() {
 
 #[test]
 fn branches_that_are_left_unread_are_named() {
-    let script = |arms| format!("{HEAD}case $(site) in\n{}esac\n{LAUNCH}", numbered("s@) A=@ ;;\n", arms));
-    assert!(!rules(&subjects("job.sh", &script(199))[0]).contains(&"branches-left-unread"));
-    let subject = &subjects("job.sh", &script(250))[0];
+    let script = |arms| {
+        let arms = numbered("s@) export OMPI_MCA_btl_tcp_if_include=eth@ ;;\n", arms);
+        format!("#!/bin/bash\nmodule load openmpi/4.1.4\ncase $(site) in\n{arms}esac\nmpirun ./wrf.exe\n")
+    };
+    assert_eq!(pinned("job.sh", &script(20)), "no");
+    let subject = &subjects("job.sh", &script(300))[0];
     assert!(rules(subject).contains(&"branches-left-unread"));
+    assert_eq!(subject["pinned_to_ib"], "unknown");
+}
+
+#[test]
+fn conditions_that_choose_nothing_do_not_multiply() {
+    let choices = numbered("if probe @; then A@=1; else A@=2; fi\n", 300);
+    let subject = &subjects("job.sh", &format!("{HEAD}{choices}{LAUNCH}"))[0];
+    assert!(!rules(subject).contains(&"branches-left-unread"));
     assert_eq!(subject["pinned_to_ib"], "launch");
 }
 
@@ -145,25 +160,35 @@ fn combinations_that_are_left_unjudged_are_cited() {
 }
 
 #[test]
-fn functions_that_nest_too_deep_are_skipped() {
+fn functions_that_nest_too_deep_leave_the_answer_open() {
     let script = |depth: usize| {
         let calls: String = (1..depth).map(|level| format!("f{level}() {{ f{}; }}\n", level + 1)).collect();
-        format!("#!/bin/bash\n{calls}f{depth}() {{ export OMPI_MCA_btl=openib,self; }}\nf1\nmpirun ./wrf.exe\n")
+        format!(
+            "#!/bin/bash\nmodule load openmpi/3.1.6\n{calls}f{depth}() {{ export OMPI_MCA_pml=ob1 OMPI_MCA_btl=openib,self; }}\nf1\nmpirun ./wrf.exe\n"
+        )
     };
-    assert_eq!(pinned("job.sh", &script(8)), "launch");
-    assert_ne!(pinned("job.sh", &script(9)), "launch");
+    assert_eq!(pinned("job.sh", &script(50)), "launch");
+    assert_eq!(pinned("job.sh", &script(100)), "unknown");
 }
 
 #[test]
-fn later_rounds_of_a_loop_are_taken_to_be_alike() {
-    let script = |before: usize| {
+fn no_round_of_a_loop_hides_a_launch() {
+    let pin = "mpirun --mca pml ob1 --mca btl openib,self ./wrf.exe";
+    for body in [
         format!(
-            "#!/bin/bash\nfor t in {}openib; do export OMPI_MCA_btl=$t,self; done\nmpirun ./wrf.exe\n",
-            "tcp ".repeat(before)
-        )
-    };
-    assert_eq!(pinned("job.sh", &script(7)), "launch");
-    assert_ne!(pinned("job.sh", &script(8)), "launch");
+            "for t in {}openib; do export OMPI_MCA_btl=$t,self; done\nmpirun --mca pml ob1 ./wrf.exe",
+            "a ".repeat(900)
+        ),
+        format!("for i in $(seq 9000); do if [ $i -eq 8999 ]; then {pin}; fi; done"),
+        format!("i=0; while [ $i -lt 1000000 ]; do i=$((i + 1)); [ $i -eq 999999 ] && {pin}; done"),
+        format!("for y in {{1..99}}; do for d in {{1..365}}; do [ $y$d = 99365 ] && {pin}; done; done"),
+    ] {
+        assert_eq!(
+            pinned("job.sh", &format!("#!/bin/bash\nmodule load openmpi/4.1.4\n{body}\n")),
+            "launch",
+            "{body:.80}"
+        );
+    }
 }
 
 #[test]
@@ -215,7 +240,7 @@ fn a_spack_matrix_that_is_too_large() {
 
 #[test]
 fn a_recipe_with_too_many_builds_for_its_settings() {
-    let builds = "RUN cd mpich-3.3.2 && ./configure\n".repeat(300);
+    let builds = numbered("RUN cd mpich-3.3.2 && ./configure --prefix=/opt/@\n", 300);
     let settings = numbered("ENV OMPI_MCA_knob@=1\n", 300);
     is_refused("Dockerfile", format!("FROM debian\n{builds}{settings}"), "300 builds");
 }

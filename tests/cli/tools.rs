@@ -212,7 +212,7 @@ fn the_limit_on_jobs_hides_no_setting() {
 #[test]
 fn files_that_only_mention_settings_say_nothing() {
     assert!(says_nothing("a.py", "MPICH_VERSION = '3.4'\nrank = os.environ.get('OMPI_COMM_WORLD_RANK')\n"));
-    assert!(says_nothing("a.yaml", "# UCX_TLS: rc\ndescription: export UCX_TLS=rc on the old machine\n"));
+    assert!(says_nothing("a.yaml", "# UCX_TLS: rc\ndescription: UCX_TLS was set on the old machine\n"));
     let report = Job::new(&[("config.yaml", PAYU)]).report(&["--target", "tcp"]).to_string();
     assert!(Facts::of("report.json", &report).show("recipe", "language").is_empty());
 }

@@ -83,7 +83,7 @@ impl<'s> Placement<'s> {
     }
 
     /// Options that the site itself prescribes cannot be what keeps a job off the partition's fabric.
-    fn vouches_for(&self, fact: &Fact) -> bool {
+    pub(super) fn vouches_for(&self, fact: &Fact) -> bool {
         let Claim::Unread(Unread::LauncherOptions(word)) = &fact.claim else { return false };
         let mut prescribed = self.partition.iter().flat_map(|it| &it.mpi).flat_map(|mpi| &mpi.launcher_args);
         prescribed.any(|argument| **argument == word.replace(['{', '}'], ""))

@@ -54,13 +54,18 @@ fn package_at(path: &str) -> Option<Package> {
 
 /// `path` as seen from `folder`, by their text alone.
 pub(crate) fn joined(folder: &str, path: &str) -> String {
-    let mut parts: Vec<&str> = if path.starts_with(['/', '$', '~']) { Vec::new() } else { folder.split('/').collect() };
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
+    let whole = if path.starts_with(['/', '$', '~']) || folder.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{folder}/{path}")
+    };
+    let mut parts = Vec::new();
+    for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        let is_undone =
+            part == ".." && parts.pop_if(|last: &mut &str| *last != ".." && !last.starts_with(['$', '~'])).is_some();
+        if !is_undone {
+            parts.push(part);
         }
     }
-    parts.join("/")
+    format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }

@@ -135,5 +135,5 @@ pub(super) fn is_program(word: &Word) -> bool {
     }
     !word.text.starts_with('-')
         && !is_assignment(word)
-        && regex!(r"(?i)^\.{1,2}/|\.(exe|x|out|sh|py|sif)$|/bin/").is_match(&word.text)
+        && regex!(r"(?i)^\.{1,2}/|\.(exe|x|out|sh|py|sif)$|/bin/|/\$\{?\w*(exe|prog|model)\w*\}?$").is_match(&word.text)
 }

@@ -20,7 +20,7 @@ use drafting::{command, quoted, tokens, words};
 use indexmap::IndexSet;
 
 use super::{Includes, Refusal};
-use crate::fact::{Axis, Claim, Fact, Language, Origin, Recipe, Role, Scope};
+use crate::fact::{Axis, Claim, Fact, Language, Origin, Recipe, Role, Scope, Unread};
 use crate::input::{Document, Draft, Excerpt};
 use crate::knowledge::{settings, software};
 
@@ -80,6 +80,7 @@ fn of_one_language<'a>(
 fn marked(mut facts: Vec<Fact>, language: Language) -> Vec<Fact> {
     let is_telling = |fact: &&Fact| match &fact.claim {
         Claim::Software(_) | Claim::Launch(_) | Claim::Shortfall(_) => true,
+        Claim::Unread(unread) => matches!(unread, Unread::Word(_) | Unread::LauncherOptions(_)),
         Claim::Setting(setting) => settings::is_relevant(&setting.name),
         Claim::Mention(mention) => software::identify(&mention.text).is_some(),
         _ => false,

@@ -1,139 +1,260 @@
-//! Reads csh line by line. Its simple commands are sh's, so only control flow and `set` are parsed here.
+//! Reads csh line by line. Its simple commands have the shape of sh's, so only control flow and `set` are parsed here.
 
 use std::iter::Peekable;
 
-use regex::regex;
+use regex::{Captures, regex};
 
 use super::sh::{self, NESTING_LIMIT};
-use super::syntax::{Arm, Assignment, Command, Statement, Test, branch};
+use super::syntax::{
+    AfterArm, Arm, Assignment, CaseArm, Dialect, ForLoop, Input, Kind, RawWord, Redirects, Script, Statement, WhileLoop,
+};
+use super::word;
 use crate::input::Excerpt;
 use crate::scan::Refusal;
 
-type Lines<'a> = Peekable<std::vec::IntoIter<Excerpt<'a>>>;
-type Block<'a> = Result<Vec<Statement<'a>>, Refusal>;
+type Parsed<T> = Result<T, Refusal>;
 
-pub(super) fn parse(source: Excerpt<'_>) -> Block<'_> {
-    sh::within_limit(source.text)?;
-    let mut lines = logical_lines(source).into_iter().peekable();
-    let mut statements = Vec::new();
-    while lines.peek().is_some() {
-        statements.extend(block(&mut lines, 0)?);
-        // A closing keyword that nothing opened.
-        lines.next();
-    }
-    Ok(statements)
+/// A command, or a keyword with what belongs to it.
+#[derive(Clone)]
+struct Line<'a> {
+    at: Excerpt<'a>,
+    here_document: Option<RawWord<'a>>,
 }
 
-/// Joins continued lines, and a here-document with its command.
-fn logical_lines(source: Excerpt<'_>) -> Vec<Excerpt<'_>> {
+struct Parser<'a> {
+    lines: Peekable<std::vec::IntoIter<Line<'a>>>,
+    script: Script<'a>,
+    /// The line that was read last.
+    last: Excerpt<'a>,
+}
+
+pub(super) fn parse(source: Excerpt<'_>) -> Parsed<Script<'_>> {
+    sh::within_limit(source.text)?;
+    let mut script = Script::empty(source);
+    let lines = logical_lines(&mut script).into_iter().peekable();
+    let mut parser = Parser { lines, script, last: source };
+    let mut statements = parser.block(0)?;
+    // A closing keyword that nothing opened.
+    while parser.lines.next().is_some() {
+        statements.extend(parser.block(0)?);
+    }
+    Ok(Script { statements, ..parser.script })
+}
+
+/// Joins continued lines, divides them at `;`, and sets comments and here-documents apart.
+fn logical_lines<'a>(script: &mut Script<'a>) -> Vec<Line<'a>> {
     let mut logical = Vec::new();
-    let mut lines = source.lines().map(Excerpt::trim).filter(|line| !line.text.is_empty());
-    while let Some(mut line) = lines.find(|line| !line.text.starts_with('#')) {
+    let mut lines = script.source.lines();
+    while let Some(mut line) = lines.next() {
         while line.text.ends_with('\\')
             && let Some(next) = lines.next()
         {
             line = line.through(next);
         }
-        if let Some(found) = regex!(r#"<<\s*['"\\]?(\w+)"#).captures(line.text) {
-            let last = lines.find(|line| line.text.trim_matches(['\'', '"', '\\']) == &found[1]);
-            line = last.map_or(line, |last| line.through(last));
+        let tokens = regex!(r#"(?s)\\.|'[^']*'|"[^"]*"|`[^`]*`|\$\{?#|\([^()#]*\)|[;#]"#);
+        let mut start = 0;
+        let ends = tokens.find_iter(line.text).filter(|token| matches!(token.as_str(), ";" | "#"));
+        for end in ends.map(|token| token.start()).chain([line.text.len()]) {
+            let at = line.narrow(&line.text[start..end]).trim();
+            if !at.text.is_empty() {
+                logical.push(with_here_document(at, &mut lines));
+            }
+            if line.text[end..].starts_with('#') {
+                script.comments.push(line.start + end..line.end());
+                break;
+            }
+            start = end + 1;
         }
-        logical.push(line);
     }
     logical
 }
 
-fn keyword(line: Excerpt<'_>) -> &str {
-    line.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
+fn here_mark() -> &'static regex::Regex {
+    regex!(r#"<<\s*(['"\\]?[A-Za-z_!][\w.-]*['"]?)"#)
 }
 
-/// Reads up to, and not including, the keyword that ends the enclosing construct.
-fn block<'a>(lines: &mut Lines<'a>, depth: usize) -> Block<'a> {
-    if depth > NESTING_LIMIT {
-        return Err(Refusal::new(format!("csh commands nest more than {NESTING_LIMIT} deep")));
-    }
-    let mut statements = Vec::new();
-    let closes = |line: &Excerpt| matches!(keyword(*line), "else" | "endif" | "end" | "endsw" | "case" | "default");
-    while let Some(line) = lines.next_if(|line| !closes(line)) {
-        match keyword(line) {
-            "if" => statements.push(conditional(line, lines, depth)?),
-            "switch" => statements.extend(switch(line, lines, depth)?),
-            "foreach" | "while" => {
-                let variable = line.text.strip_prefix("foreach").and_then(|rest| rest.split('(').next()).map(str::trim);
-                let list = parenthesised(line).filter(|_| variable.is_some());
-                let values = list.map(|(list, _)| sh::words(list, list.text)).unwrap_or_default();
-                statements.push(Statement::Loop { variable, values, body: block(lines, depth + 1)? });
-                lines.next_if(|line| keyword(*line) == "end");
-            }
-            _ => statements.extend(simple(line)?),
+fn with_here_document<'a>(at: Excerpt<'a>, lines: &mut impl Iterator<Item = Excerpt<'a>>) -> Line<'a> {
+    let bare = |text: &'a str| text.trim().trim_matches(['\'', '"', '\\']);
+    let name = here_mark().captures(at.text).and_then(|found| found.get(1)).map(|name| name.as_str());
+    let Some(name) = name.filter(|_| !at.text.starts_with('@')) else { return Line { at, here_document: None } };
+    let body: Vec<Excerpt> = lines.take_while(|line| bare(line.text) != bare(name)).collect();
+    let body = match (body.first(), body.last()) {
+        // The end of the last line belongs to the text.
+        (Some(first), Some(last)) => {
+            let whole = at.document.whole();
+            whole.narrow(&whole.text[first.start..whole.text.len().min(last.end() + 1)])
         }
-    }
-    Ok(statements)
-}
-
-fn conditional<'a>(first: Excerpt<'a>, lines: &mut Lines<'a>, depth: usize) -> Result<Statement<'a>, Refusal> {
-    let mut arms = Vec::new();
-    let mut header = Some(first);
-    while let Some(line) = header {
-        let is_test = line.text.trim_start_matches("else").trim_start().starts_with("if");
-        let (test, label) = match parenthesised(line).filter(|_| is_test) {
-            Some((condition, rest)) => {
-                let (test, label) = (sh::test(condition), format!("({})", condition.text.trim()));
-                if keyword(rest) != "then" {
-                    arms.push(Arm { test, label, body: simple(rest)? });
-                    return Ok(branch(arms));
-                }
-                (test, label)
-            }
-            None => (Test::Otherwise, String::new()),
-        };
-        arms.push(Arm { test, label, body: block(lines, depth + 1)? });
-        header = lines.next_if(|line| keyword(*line) == "else");
-    }
-    lines.next_if(|line| keyword(*line) == "endif");
-    Ok(branch(arms))
-}
-
-fn switch<'a>(header: Excerpt<'a>, lines: &mut Lines<'a>, depth: usize) -> Result<Option<Statement<'a>>, Refusal> {
-    let subject = parenthesised(header).and_then(|(subject, _)| sh::words(subject, subject.text).pop());
-    let Some(subject) = subject else { return Ok(None) };
-    let mut arms = Vec::new();
-    loop {
-        let labels = std::iter::from_fn(|| lines.next_if(|line| matches!(keyword(*line), "case" | "default")));
-        let pattern =
-            |line: Excerpt<'a>| line.text.strip_prefix("case").map_or("*", |rest| rest.trim_matches([' ', '\t', ':']));
-        let patterns: Vec<&str> = labels.map(pattern).collect();
-        if patterns.is_empty() {
-            lines.next_if(|line| keyword(*line) == "endsw");
-            return Ok(Some(branch(arms)));
-        }
-        arms.push(sh::case_arm(subject.clone(), patterns.into_iter(), block(lines, depth + 1)?));
-    }
-}
-
-fn simple(line: Excerpt<'_>) -> Block<'_> {
-    let Some(found) = regex!(r"(?s)^set\s+(\w+)\s*=\s*(.*)$").captures(line.text) else {
-        // `>!` and `>&!` are csh's own.
-        return sh::parse_masked(line, &line.text.replace(">&!", ">& ").replace(">!", "> "));
+        _ => at.narrow(&at.text[..0]),
     };
-    let (_, [name, value]) = found.extract();
-    let value = line.narrow(value);
-    let list = parenthesised(value).filter(|_| value.text.starts_with('(')).map(|(list, _)| list);
-    let mut values = sh::words(list.unwrap_or(value), list.unwrap_or(value).text);
-    if list.is_none() {
-        values.truncate(1);
+    let body = if name == bare(name) { word::here_document(body, Dialect::Csh) } else { word::verbatim(body) };
+    Line { at, here_document: Some(body) }
+}
+
+fn keyword(line: Excerpt<'_>) -> &str {
+    line.text.split(|c: char| c.is_whitespace() || "(:".contains(c)).next().unwrap_or_default()
+}
+
+impl<'a> Parser<'a> {
+    fn next_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Option<Line<'a>> {
+        let line = self.lines.next_if(|line| is_wanted(keyword(line.at)))?;
+        self.last = line.at;
+        Some(line)
     }
-    let assignment = Assignment { name, values, is_array: list.is_some(), appends: false, at: line };
-    Ok(vec![Statement::Command(Command { assignments: vec![assignment], ..Command::new(line) })])
+
+    /// Reads up to, and not including, the keyword that ends the enclosing construct.
+    fn block(&mut self, depth: usize) -> Parsed<Vec<Statement<'a>>> {
+        if depth > NESTING_LIMIT {
+            return Err(Refusal::new(format!("csh commands nest more than {NESTING_LIMIT} deep")));
+        }
+        let mut statements = Vec::new();
+        let closes = |word: &str| matches!(word, "else" | "endif" | "end" | "endsw" | "case" | "default");
+        while let Some(line) = self.next_if(|word| !closes(word)) {
+            let first = line.at;
+            let kind = match (keyword(first), parenthesised(first)) {
+                ("if", Some(_)) => self.conditional(line, depth)?,
+                ("switch", Some((subject, _))) => self.switch(subject, depth)?,
+                ("foreach", Some((list, _))) => {
+                    let variable = first.narrow(first.text["foreach".len()..].split('(').next().unwrap_or("").trim());
+                    let values = Some(word::words(list, Dialect::Csh, &[]));
+                    Kind::For(Box::new(ForLoop { variable, values, body: self.loop_body(depth)? }))
+                }
+                ("while", Some((condition, _))) => Kind::While(Box::new(WhileLoop {
+                    condition: test(condition),
+                    body: self.loop_body(depth)?,
+                    step: None,
+                })),
+                _ => self.simple(line)?,
+            };
+            statements.push(kind.at(first.through(self.last)));
+        }
+        if statements.iter().any(|statement| matches!(statement.kind, Kind::Label(_))) {
+            let at = statements[0].at.through(self.last);
+            return Ok(vec![Kind::Labelled(statements).at(at)]);
+        }
+        Ok(statements)
+    }
+
+    fn loop_body(&mut self, depth: usize) -> Parsed<Vec<Statement<'a>>> {
+        let body = self.block(depth + 1)?;
+        self.next_if(|word| word == "end");
+        Ok(body)
+    }
+
+    fn conditional(&mut self, first: Line<'a>, depth: usize) -> Parsed<Kind<'a>> {
+        let mut arms = Vec::new();
+        let mut header = Some(first);
+        while let Some(line) = header {
+            let is_test = line.at.text.trim_start_matches("else").trim_start().starts_with("if");
+            let mut condition = None;
+            if let Some((inside, rest)) = parenthesised(line.at).filter(|_| is_test) {
+                let (inside, rest) = whole_condition(line.at, inside, rest);
+                condition = Some(test(inside));
+                if keyword(rest) != "then" && arms.is_empty() {
+                    let body = vec![self.simple(Line { at: rest, ..line })?.at(rest)];
+                    return Ok(Kind::If(vec![Arm { condition, body }]));
+                }
+            }
+            arms.push(Arm { condition, body: self.block(depth + 1)? });
+            header = self.next_if(|word| word == "else");
+        }
+        self.next_if(|word| word == "endif");
+        Ok(Kind::If(arms))
+    }
+
+    fn switch(&mut self, subject: Excerpt<'a>, depth: usize) -> Parsed<Kind<'a>> {
+        let mut arms = Vec::new();
+        while let Some(Line { at, .. }) = self.next_if(|word| matches!(word, "case" | "default")) {
+            // `default` is the arm with no patterns.
+            let pattern = at.text.strip_prefix("case").map(|rest| at.narrow(rest.trim_matches([' ', '\t', ':'])));
+            // Quotes do not keep csh from matching a label as a pattern.
+            let pattern = pattern.map(|at| word::word(at.narrow(at.text.trim_matches(['"', '\''])), Dialect::Csh));
+            arms.push(CaseArm {
+                patterns: Vec::from_iter(pattern),
+                body: self.block(depth + 1)?,
+                then: AfterArm::RunNext,
+            });
+        }
+        self.next_if(|word| word == "endsw");
+        Ok(Kind::Case(word::word(subject.trim(), Dialect::Csh), arms))
+    }
+
+    fn simple(&mut self, Line { at, here_document }: Line<'a>) -> Parsed<Kind<'a>> {
+        if let Some(label) = regex!(r"^([\w.-]+):$").captures(at.text).and_then(|found| found.get(1)) {
+            return Ok(Kind::Label(label.as_str()));
+        }
+        if let Some(expression) = at.text.strip_prefix('@') {
+            return Ok(Kind::Arithmetic(word::word(at.narrow(expression), Dialect::Csh)));
+        }
+        if let Some(assignments) = at.text.strip_prefix("set").and_then(|rest| assignments(at, at.narrow(rest))) {
+            return Ok(Kind::Set(assignments));
+        }
+        // These redirections and variables are csh's own.
+        let own = regex!(r">>?&?!|>>&|\$[#?<]");
+        let shape = own.replace_all(at.text, |found: &Captures| {
+            found[0].replace(['&', '!'], " ").replace(['$', '#', '?', '<'], "_")
+        });
+        let shape = here_mark().replace(&shape, |found: &Captures| " ".repeat(found[0].len()));
+        let parsed = sh::parse_as(at, &shape, Dialect::Csh)?;
+        self.script.faults.extend(parsed.faults);
+        let commands = Kind::Group(parsed.statements);
+        let Some(text) = here_document else { return Ok(commands) };
+        let redirects = Redirects { input: Some(Input::Document(text)), output: None };
+        Ok(Kind::Redirected(Box::new(commands.at(at)), Box::new(redirects)))
+    }
+}
+
+/// `set a = 1 b = (x y) c`. `None` if more than assignments follow `set`.
+fn assignments<'a>(line: Excerpt<'a>, list: Excerpt<'a>) -> Option<Vec<Assignment<'a>>> {
+    let mut rest = Some(list).filter(|list| list.text.starts_with([' ', '\t']))?.trim();
+    let mut all = Vec::new();
+    while !rest.text.is_empty() {
+        let found = regex!(r"^(?:-r\s+)?(\w+)(?:\[([^\]]*)\])?\s*(=?)(?:\s|\\\n)*").captures(rest.text)?;
+        let index = found.get(2).map(|index| word::word(rest.narrow(index.as_str()), Dialect::Csh));
+        rest = rest.narrow(&rest.text[found.get_match().end()..]);
+        let list = parenthesised(rest).filter(|_| rest.text.starts_with('('));
+        let mut values = Vec::new();
+        if let Some((list, after)) = list {
+            (values, rest) = (word::words(list, Dialect::Csh, &[]), after);
+        } else if let Some(value) = word::words(rest, Dialect::Csh, &[]).into_iter().next().filter(|_| &found[3] == "=")
+        {
+            rest = rest.narrow(&rest.text[value.at.end() - rest.start..]).trim();
+            values.push(value);
+        }
+        // The words that a command prints become a list.
+        let is_array = list.is_some() || values.iter().any(|value| value.at.text.starts_with('`'));
+        all.push(Assignment { name: found.get(1)?.as_str(), index, values, is_array, appends: false, at: line });
+    }
+    Some(all)
+}
+
+fn test(condition: Excerpt<'_>) -> Statement<'_> {
+    let operators = ["&&", "||", "(", ")", "<=", ">=", "<", ">"];
+    Kind::Test(word::words(condition, Dialect::Csh, &operators)).at(condition.trim())
+}
+
+/// tcsh also takes `if !(a) then` and `if (a) && (b) then`, whose condition is more than the first parentheses.
+fn whole_condition<'a>(line: Excerpt<'a>, inside: Excerpt<'a>, rest: Excerpt<'a>) -> (Excerpt<'a>, Excerpt<'a>) {
+    let after_if = line.text.split_once("if").map_or(line, |(_, after)| line.narrow(after).trim());
+    if after_if.text.starts_with('(') && !rest.text.starts_with(['&', '|']) {
+        return (inside, rest);
+    }
+    let mut rest = rest;
+    while rest.text.starts_with(['&', '|'])
+        && let Some((_, after)) = parenthesised(rest)
+    {
+        rest = after;
+    }
+    (after_if.narrow(&after_if.text[..rest.start - after_if.start]), rest)
 }
 
 /// What stands in the first pair of parentheses, and what follows it.
 fn parenthesised(line: Excerpt<'_>) -> Option<(Excerpt<'_>, Excerpt<'_>)> {
     let (_, inside) = line.text.split_once('(')?;
     let mut depth = 1;
-    let close = inside.find(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
+    let close = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`|[()]"#).find_iter(inside).find(|token| {
+        depth += i32::from(token.as_str() == "(") - i32::from(token.as_str() == ")");
         depth == 0
     })?;
-    Some((line.narrow(&inside[..close]), line.narrow(&inside[close + 1..]).trim()))
+    let after = inside[close.end()..].trim_start_matches([' ', '\t', '\\', '\n']);
+    Some((line.narrow(&inside[..close.start()]), line.narrow(after)))
 }

@@ -1,31 +1,29 @@
 //! Job scripts, build scripts and start-up files, in sh and csh.
 
-mod commands;
+mod assumptions;
 mod csh;
 mod directives;
+mod expand;
 mod flaws;
-mod interpreter;
-mod modules;
-mod parsed;
+mod ledger;
 pub(crate) mod pasted;
-mod provision;
+mod pattern;
 pub(crate) mod recognise;
-pub(crate) mod sh;
-mod snapshot;
+mod run;
+mod sh;
 pub(crate) mod syntax;
+mod template;
 mod text;
 mod variables;
+pub(crate) mod word;
+mod world;
 
-use std::rc::Rc;
-
-pub(crate) use interpreter::Interpreter;
+pub(crate) use run::Interpreter;
 
 use super::Refusal;
 use super::branches::explore;
 use crate::fact::{Claim, Fact, Level, Syntax};
-use crate::input::{Document, Excerpt};
-
-const ROUNDS_PER_LAUNCH: usize = 8;
+use crate::input::Document;
 
 /// The other files that a script's meaning depends on. The caller does the finding and reading.
 pub(crate) trait Includes<'a> {
@@ -47,32 +45,19 @@ pub(crate) trait Includes<'a> {
 pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
     let is_startup = recognise::is_startup_file(document.file_name());
     let startup_files = if is_startup { Vec::new() } else { includes.startup_files() };
-    let preludes = startup_files.iter().map(|file| parse(file.whole())).collect::<Result<Vec<_>, _>>()?;
-    let statements = parse(document.whole())?;
     let syntax = if recognise::is_csh(document.text()) { Syntax::Csh } else { Syntax::Sh };
-    let parsed = Rc::new(parsed::Parsed::default());
+    sh::within_limit(document.text())?;
+    let (renderings, are_all) = template::renderings(document, includes);
     let mut facts = explore(document.name(), |choices| {
-        let mut interpreter = Interpreter::new(includes, choices, syntax).under(recognise::scheduler(document.text()));
-        interpreter.parsed = Rc::clone(&parsed);
-        preludes.iter().try_for_each(|prelude| interpreter.call(prelude))?;
-        interpreter.inherited_from.clone_from(&startup_files);
-        for variable in directives::variables(document.whole()) {
-            let value = text::Text::single(variable.value, text::Certainty::Known);
-            interpreter.state.variables.set(variable.name.text, value, variable.at);
-            interpreter.state.variables.export(variable.name.text);
-        }
-        interpreter.run(&statements)?;
+        let mut interpreter = Interpreter::new(includes, choices, syntax);
+        interpreter.start_up(startup_files.clone())?;
+        interpreter.run_renderings(&renderings, are_all)?;
         Ok(interpreter.finish(if is_startup { Level::Startup } else { Level::Script }))
     })?;
-    if facts.iter().any(|fact| matches!(fact.claim, Claim::Launch(_))) {
-        facts.extend(directives::of_launches(document.whole(), &facts));
+    // A limit hides nothing in a script that names no MPI and no network.
+    if facts.iter().all(|fact| matches!(fact.claim, Claim::Shortfall(_))) && !super::signs::occur_in(document.text()) {
+        return Ok(Vec::new());
     }
-    if !facts.is_empty() {
-        facts.extend(flaws::scan(document));
-    }
+    facts.extend(flaws::scan(document));
     Ok(facts)
-}
-
-fn parse(source: Excerpt<'_>) -> Result<Vec<syntax::Statement<'_>>, Refusal> {
-    if recognise::is_csh(source.text) { csh::parse(source) } else { sh::parse(source) }
 }

@@ -2,11 +2,12 @@
 
 use regex::regex;
 
+use super::syntax::Dialect;
 use crate::fact::{Claim, Fact, Scheduler};
 use crate::input::Document;
 use crate::input::paste::opening_comments;
-use crate::knowledge::schedulers;
 use crate::knowledge::symptoms::Entry;
+use crate::knowledge::{schedulers, shell};
 use crate::scan::log;
 
 pub(crate) fn is_startup_file(name: &str) -> bool {
@@ -15,15 +16,47 @@ pub(crate) fn is_startup_file(name: &str) -> bool {
 
 pub(crate) fn is_script(document: &Document) -> bool {
     let text = document.text();
-    (has_script_header(text) || is_startup_file(document.file_name()) || is_mostly_commands(text)) && !has_output(text)
+    (has_script_header(text) || is_startup_file(document.file_name()) || is_headless_script(document))
+        && !has_output(text)
+}
+
+/// Commands with a greeting above them or a question below are a paste, however few the words are.
+fn is_headless_script(document: &Document) -> bool {
+    let is_prose = |line: &str| line.starts_with(char::is_uppercase) && !super::pasted::may_be_shell(line, &[]);
+    let has_prose = || document.text().lines().any(|line| is_prose(line) || line.starts_with("#!/"));
+    is_mostly_commands(document.text())
+        && (shell::all().scripts.matches(document.file_name())
+            || document.holds("<<") && !opens_with_prose(document)
+            || !has_prose())
+}
+
+fn opens_with_prose(document: &Document) -> bool {
+    document
+        .text()
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty())
+        .is_some_and(|line| !super::pasted::may_be_shell(line, &[]))
 }
 
 /// A ticket often opens with the job script and goes on with what it printed.
 fn has_output(text: &str) -> bool {
-    regex!(
+    let output = regex!(
         r"(?m-u)^(\[[\w.-]+[:@][\w.-]+[ \]:]|\[\d{10}\.|(srun|slurmstepd|forrtl): |Abort\(|Fatal error in |hca_id:|(?u:\S+@\S+)\$ |\$ \w|mpi(run|exec)[\w.]* (noticed|detected|was|has|does|could) )"
-    )
-    .is_match(text)
+    );
+    // A script's own usage text may show a prompt.
+    let mut end_of_here_document = None;
+    output.is_match(text)
+        && text.lines().any(|line| match end_of_here_document {
+            Some(end) => {
+                end_of_here_document = Some(end).filter(|end| line.trim() != *end);
+                false
+            }
+            None => {
+                end_of_here_document = super::pasted::here_document(line.trim());
+                output.is_match(line)
+            }
+        })
 }
 
 /// Whether a job script has an error message pasted under it. One that the script only mentions does not count.
@@ -66,6 +99,15 @@ pub(super) fn is_csh(text: &str) -> bool {
     let by_name =
         shebang.map_or_else(|| text.contains("setenv ") && !text.contains("export "), |line| line.contains("csh"));
     (by_name || only_csh.is_match(text)) && !only_sh.is_match(text)
+}
+
+/// `None` where the text could be either, and so is read by whichever shell is given it.
+pub(super) fn dialect(text: &str) -> Option<Dialect> {
+    if is_csh(text) {
+        return Some(Dialect::Csh);
+    }
+    (text.starts_with("#!") || regex!(r"(?m)^\s*(export\s|\w+=|(fi|esac|done)\b)").is_match(text))
+        .then_some(Dialect::Sh)
 }
 
 pub(crate) fn scheduler(text: &str) -> Option<Scheduler> {

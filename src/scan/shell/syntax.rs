@@ -1,70 +1,84 @@
-//! The part of sh and csh that decides a job's settings, in one form for both.
+//! Scripts of sh and csh, in one form for both.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::input::Excerpt;
 
-#[derive(Clone, Debug)]
-pub(crate) enum Statement<'a> {
-    Command(Command<'a>),
-    /// `if`, `case` and `switch`: the first arm whose test holds.
-    Branch(Vec<Arm<'a>>),
-    /// `values` is empty for a loop that is not over words; its body is read once.
-    Loop {
-        variable: Option<&'a str>,
-        values: Vec<RawWord<'a>>,
-        body: Vec<Statement<'a>>,
-    },
-    Function {
-        name: &'a str,
-        body: Rc<Vec<Statement<'a>>>,
-    },
-    Subshell(Vec<Statement<'a>>),
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Dialect {
+    #[default]
+    Sh,
+    Csh,
 }
 
-impl Statement<'_> {
-    /// Whether it can do no more than print, or end the script with an error.
-    pub(super) fn is_idle(&self) -> bool {
-        match self {
-            Self::Command(command) => command.only_prints() || command.gives_up(),
-            Self::Branch(arms) => arms.iter().all(Arm::is_idle),
-            _ => false,
-        }
+/// A file, or other text that a shell reads as commands.
+#[derive(Debug)]
+pub(crate) struct Script<'a> {
+    pub source: Excerpt<'a>,
+    pub statements: Vec<Statement<'a>>,
+    /// Bytes of the document, as in `faults`.
+    pub comments: Vec<Range<usize>>,
+    /// The statements that are not valid shell, or that the grammar does not know.
+    pub faults: Vec<Range<usize>>,
+}
+
+impl<'a> Script<'a> {
+    pub(super) fn empty(source: Excerpt<'a>) -> Self {
+        Self { source, statements: Vec::new(), comments: Vec::new(), faults: Vec::new() }
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Command<'a> {
-    /// Those before the command's name or, for `export` and its kin, after it.
-    pub assignments: Vec<Assignment<'a>>,
-    pub words: Vec<RawWord<'a>>,
-    /// The file that its output goes to.
-    pub output: Option<RawWord<'a>>,
-    pub here_document: Option<Excerpt<'a>>,
+pub(crate) struct Statement<'a> {
+    pub kind: Kind<'a>,
     pub at: Excerpt<'a>,
 }
 
-impl<'a> Command<'a> {
-    pub(crate) fn new(at: Excerpt<'a>) -> Self {
-        Self { assignments: Vec::new(), words: Vec::new(), output: None, here_document: None, at }
-    }
+#[derive(Clone, Debug)]
+pub(crate) enum Kind<'a> {
+    Command(Command<'a>),
+    /// csh's `set`, whose variables stand apart from the environment.
+    Set(Vec<Assignment<'a>>),
+    /// The words between `[[` and `]]`, or between the parentheses of a condition in csh.
+    Test(Vec<RawWord<'a>>),
+    Arithmetic(RawWord<'a>),
+    Group(Vec<Statement<'a>>),
+    Subshell(Box<Statement<'a>>),
+    Pipeline(Vec<Statement<'a>>),
+    Not(Box<Statement<'a>>),
+    /// `a && b || c`
+    Chain(Box<Statement<'a>>, Vec<Link<'a>>),
+    If(Vec<Arm<'a>>),
+    Case(RawWord<'a>, Vec<CaseArm<'a>>),
+    For(Box<ForLoop<'a>>),
+    While(Box<WhileLoop<'a>>),
+    Function(Rc<Function<'a>>),
+    Redirected(Box<Statement<'a>>, Box<Redirects<'a>>),
+    Label(&'a str),
+    /// Statements with labels among them, between which `goto` may jump.
+    Labelled(Vec<Statement<'a>>),
+}
 
-    /// To the terminal, and with no `${NAME:=value}` among its words.
-    pub(super) fn only_prints(&self) -> bool {
-        let may_assign = |word: &RawWord| word.at.text.contains("${") && word.at.text.contains('=');
-        self.words.first().is_some_and(|word| matches!(word.at.text, "echo" | "printf" | ":"))
-            && self.output.as_ref().is_none_or(|output| matches!(output.at.text, "1" | "2"))
-            && !self.words.iter().any(may_assign)
+impl<'a> Kind<'a> {
+    pub(crate) fn at(self, at: Excerpt<'a>) -> Statement<'a> {
+        Statement { kind: self, at }
     }
+}
 
-    fn gives_up(&self) -> bool {
-        matches!(&self.words[..], [name, status] if name.at.text == "exit" && status.at.text != "0")
-    }
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Command<'a> {
+    /// Those before the command's name.
+    pub assignments: Vec<Assignment<'a>>,
+    pub words: Vec<RawWord<'a>>,
+    /// Those after `export` and its kin.
+    pub declared: Vec<Assignment<'a>>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Assignment<'a> {
     pub name: &'a str,
+    pub index: Option<RawWord<'a>>,
     /// Several for an array.
     pub values: Vec<RawWord<'a>>,
     pub is_array: bool,
@@ -72,31 +86,95 @@ pub(crate) struct Assignment<'a> {
     pub at: Excerpt<'a>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Arm<'a> {
-    pub test: Test<'a>,
-    /// The condition as a report shows it.
-    pub label: String,
-    pub body: Vec<Statement<'a>>,
-}
+impl<'a> Assignment<'a> {
+    pub(crate) fn new(name: &'a str, value: RawWord<'a>, at: Excerpt<'a>) -> Self {
+        Self { name, index: None, values: vec![value], is_array: false, appends: false, at }
+    }
 
-impl Arm<'_> {
-    pub(super) fn is_idle(&self) -> bool {
-        self.body.iter().all(Statement::is_idle)
+    pub(super) fn words(&self) -> impl Iterator<Item = &RawWord<'a>> {
+        self.index.iter().chain(&self.values)
     }
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Test<'a> {
-    /// The words between `[` and `]`.
-    Words(Vec<RawWord<'a>>),
-    Matches {
-        subject: RawWord<'a>,
-        patterns: Vec<String>,
-    },
-    /// A command's exit status, or anything else that only running would show.
-    Opaque,
-    Otherwise,
+pub(crate) struct Link<'a> {
+    /// It follows `&&`, and not `||`.
+    pub needs_success: bool,
+    pub statement: Statement<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Arm<'a> {
+    /// `None` for `else`.
+    pub condition: Option<Statement<'a>>,
+    pub body: Vec<Statement<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CaseArm<'a> {
+    pub patterns: Vec<RawWord<'a>>,
+    pub body: Vec<Statement<'a>>,
+    pub then: AfterArm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AfterArm {
+    /// `;;`
+    Leave,
+    /// `;&`, and an arm of csh's `switch` with no `breaksw`.
+    RunNext,
+    /// `;;&`
+    TestNext,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ForLoop<'a> {
+    pub variable: Excerpt<'a>,
+    /// `None` stands for the script's or the function's arguments.
+    pub values: Option<Vec<RawWord<'a>>>,
+    pub body: Vec<Statement<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WhileLoop<'a> {
+    pub condition: Statement<'a>,
+    pub body: Vec<Statement<'a>>,
+    /// The third part of `for ((...))`, which `continue` does not skip.
+    pub step: Option<Statement<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Function<'a> {
+    pub name: Excerpt<'a>,
+    pub body: Statement<'a>,
+}
+
+/// Only standard input and output can carry a setting to another command.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Redirects<'a> {
+    pub input: Option<Input<'a>>,
+    pub output: Option<Output<'a>>,
+}
+
+impl<'a> Redirects<'a> {
+    pub(super) fn words(&self) -> impl Iterator<Item = &RawWord<'a>> {
+        let input = self.input.iter().map(|(Input::File(word) | Input::Document(word) | Input::Line(word))| word);
+        input.chain(self.output.iter().map(|output| &output.file))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Input<'a> {
+    File(RawWord<'a>),
+    Document(RawWord<'a>),
+    /// `<<<`, which adds a line's end.
+    Line(RawWord<'a>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Output<'a> {
+    pub file: RawWord<'a>,
+    pub appends: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -107,25 +185,101 @@ pub(crate) struct RawWord<'a> {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Part<'a> {
-    Literal(Excerpt<'a>),
-    Variable {
-        name: &'a str,
-        operator: &'a str,
-        operand: Vec<Part<'a>>,
+    Literal {
+        text: Excerpt<'a>,
         quoted: bool,
-        at: Excerpt<'a>,
     },
-    /// A command substitution, arithmetic or a template's placeholder.
+    /// The inside of `$'...'`.
+    Escaped(Excerpt<'a>),
+    Parameter(Box<Parameter<'a>>),
+    Substitution(Substitution<'a>),
+    Arithmetic(RawWord<'a>),
+    /// A template's placeholder, or an expansion of a form that is not known.
     Opaque(Excerpt<'a>),
 }
 
-/// Gives a chain of arms the arm that is taken when no test holds, if it lacks one.
-pub(crate) fn branch(mut arms: Vec<Arm<'_>>) -> Statement<'_> {
-    let others = arms.iter().filter(|arm| !matches!(arm.test, Test::Otherwise)).map(|arm| arm.label.as_str());
-    let label = format!("not {}", others.collect::<Vec<_>>().join(", not "));
-    match arms.iter_mut().find(|arm| matches!(arm.test, Test::Otherwise)) {
-        Some(arm) => arm.label = label,
-        None => arms.push(Arm { test: Test::Otherwise, label, body: Vec::new() }),
+/// `${prefix name [index] operator operand / second}`
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter<'a> {
+    /// `#` for the length, `!` for indirection, and csh's `?`.
+    pub prefix: &'a str,
+    pub name: &'a str,
+    pub index: Option<RawWord<'a>>,
+    /// In csh, all the modifiers: `:t:r`.
+    pub operator: &'a str,
+    pub operand: Vec<Part<'a>>,
+    /// A replacement, or a length.
+    pub second: Option<Vec<Part<'a>>>,
+    pub quoted: bool,
+    pub at: Excerpt<'a>,
+}
+
+impl<'a> Parameter<'a> {
+    pub(crate) fn plain(name: &'a str, quoted: bool, at: Excerpt<'a>) -> Self {
+        Self { prefix: "", name, index: None, operator: "", operand: Vec::new(), second: None, quoted, at }
     }
-    Statement::Branch(arms)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Substitution<'a> {
+    pub commands: Excerpt<'a>,
+    /// `<(...)`, which stands for a file that holds the output.
+    pub is_file: bool,
+    pub quoted: bool,
+    pub at: Excerpt<'a>,
+}
+
+/// Adds every word and assignment of the statements, whether or not a run would reach it.
+pub(super) fn collect_words<'a>(statements: &[Statement<'a>], found: &mut Vec<Excerpt<'a>>) {
+    let places = |words: &[RawWord<'a>]| words.iter().map(|word| word.at).collect::<Vec<_>>();
+    let mut pending: Vec<&Statement> = statements.iter().collect();
+    while let Some(statement) = pending.pop() {
+        match &statement.kind {
+            Kind::Command(command) => {
+                found.extend(places(&command.words));
+                found.extend(command.assignments.iter().chain(&command.declared).map(|assignment| assignment.at));
+            }
+            Kind::Set(_) | Kind::Test(_) | Kind::Arithmetic(_) | Kind::Label(_) => found.push(statement.at),
+            Kind::Group(body) | Kind::Pipeline(body) | Kind::Labelled(body) => pending.extend(body),
+            Kind::Subshell(body) | Kind::Not(body) => pending.push(body),
+            Kind::Chain(first, links) => pending.extend(links.iter().map(|link| &link.statement).chain([&**first])),
+            Kind::If(arms) => pending.extend(arms.iter().flat_map(|arm| arm.condition.iter().chain(&arm.body))),
+            Kind::Case(subject, arms) => {
+                found.extend(arms.iter().flat_map(|arm| places(&arm.patterns)).chain([subject.at]));
+                pending.extend(arms.iter().flat_map(|arm| &arm.body));
+            }
+            Kind::For(each) => {
+                found.extend(places(each.values.as_deref().unwrap_or_default()).into_iter().chain([each.variable]));
+                pending.extend(&each.body);
+            }
+            Kind::While(repeated) => {
+                pending.extend(repeated.body.iter().chain(&repeated.step).chain([&repeated.condition]))
+            }
+            Kind::Function(function) => {
+                found.push(function.name);
+                pending.push(&function.body);
+            }
+            Kind::Redirected(body, redirects) => {
+                found.extend(redirects.words().map(|word| word.at));
+                pending.push(body);
+            }
+        }
+    }
+}
+
+/// Adds the substitutions among `parts`, in the order in which a shell runs them.
+pub(super) fn collect_substitutions<'a>(parts: &[Part<'a>], found: &mut Vec<Substitution<'a>>) {
+    for part in parts {
+        match part {
+            Part::Substitution(substitution) => found.push(*substitution),
+            Part::Arithmetic(expression) => collect_substitutions(&expression.parts, found),
+            Part::Parameter(parameter) => {
+                let index = parameter.index.as_ref().map(|index| &index.parts);
+                for inner in [index, Some(&parameter.operand), parameter.second.as_ref()].into_iter().flatten() {
+                    collect_substitutions(inner, found);
+                }
+            }
+            Part::Literal { .. } | Part::Escaped(_) | Part::Opaque(_) => {}
+        }
+    }
 }

@@ -1,159 +1,266 @@
-//! Shell variables and word expansion.
+//! A shell's variables, and everything else that it keeps under a name.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use wildmatch::WildMatch;
+use super::text::{Doubt, Symbol, Text, hash, place};
+use crate::input::Excerpt;
+use crate::knowledge::{launchers, settings, software};
+use crate::scan::signs;
 
-use super::syntax::{Part, RawWord};
-use super::text::{Certainty, Field, Text};
-use crate::input::{Document, Excerpt};
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Space {
+    Variable,
+    /// What csh's `set` makes. It hides a variable of the environment and does not change it.
+    Csh,
+    Function,
+    Alias,
+    Trap,
+    /// What the script has written, by path.
+    File,
+    /// Standard input, and standard output where something takes it.
+    Stream,
+}
 
-/// A value that doubles itself in a loop stops here, and counts as unresolved.
-const VALUE_BYTES: usize = 64 << 10;
-/// Past this many words, the rest of a command counts as unresolved.
-const MOST_FIELDS: usize = 10_000;
-/// Making a word is as much work as copying this many pieces.
-const PIECES_PER_FIELD: usize = 12;
+pub(super) type Key = (Space, String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    Unset,
+    /// Exported before it was given a value, so it has the caller's.
+    Inherited,
+    Scalar,
+    List,
+    Map,
+}
 
 #[derive(Clone, Debug)]
-pub(crate) struct Variable<'a> {
-    /// `None` once it is unset.
-    pub value: Option<Text<'a>>,
+pub(super) struct Variable<'a> {
+    /// By index or key. A scalar has one, at `0`.
+    pub elements: Vec<(String, Text<'a>)>,
+    pub shape: Shape,
     pub exported: bool,
+    /// It is set for one command only, by a word before it.
+    pub is_on_line: bool,
+    /// It stands for the different values that it had on several ways through the script.
+    pub is_blurred: bool,
     pub at: Excerpt<'a>,
 }
 
+impl<'a> Variable<'a> {
+    pub(super) fn empty(shape: Shape, at: Excerpt<'a>) -> Self {
+        Self { elements: Vec::new(), shape, exported: false, is_on_line: false, is_blurred: false, at }
+    }
+
+    pub(super) fn scalar(value: Text<'a>, at: Excerpt<'a>) -> Self {
+        Self { elements: vec![("0".to_owned(), value)], ..Self::empty(Shape::Scalar, at) }
+    }
+
+    pub(super) fn list(values: impl IntoIterator<Item = Text<'a>>, at: Excerpt<'a>) -> Self {
+        let elements = values.into_iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect();
+        Self { elements, ..Self::empty(Shape::List, at) }
+    }
+
+    pub(super) fn exported(self) -> Self {
+        Self { exported: true, ..self }
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = &Text<'a>> {
+        self.elements.iter().map(|(_, value)| value)
+    }
+
+    pub(super) fn element(&self, key: &str) -> Option<&Text<'a>> {
+        self.elements.iter().find(|(own, _)| own == key).map(|(_, value)| value)
+    }
+
+    pub(super) fn set_element(&mut self, key: String, value: Text<'a>) {
+        self.elements.retain(|(own, _)| *own != key);
+        self.elements.push((key, value));
+        if self.shape != Shape::Map {
+            self.shape = Shape::List;
+            self.elements.sort_by_key(|(index, _)| index.parse::<i64>().unwrap_or(i64::MAX));
+        }
+    }
+
+    /// All its elements, with blanks between them.
+    pub(super) fn text(&self) -> Text<'a> {
+        Text::join(self.values().cloned(), " ")
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.values().map(|value| value.0.len() + value.len() / 64).sum()
+    }
+}
+
+#[derive(Debug)]
+struct Entry<'a> {
+    variable: Variable<'a>,
+    fingerprint: u64,
+    essence: OnceCell<u64>,
+}
+
+/// Copies share their entries until one of them changes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Variables<'a> {
-    by_name: BTreeMap<String, Variable<'a>>,
-    /// The pieces that were expanded since it was last taken.
-    work: Cell<usize>,
+pub(super) struct Variables<'a> {
+    entries: Rc<BTreeMap<Key, Rc<Entry<'a>>>>,
+    fingerprint: u64,
 }
 
 impl<'a> Variables<'a> {
-    pub(super) fn take_work(&self) -> usize {
-        self.work.take()
+    pub(super) fn get(&self, space: Space, name: &str) -> Option<&Variable<'a>> {
+        self.entries.get(&(space, name.to_owned())).map(|entry| &entry.variable)
     }
 
-    pub(super) fn pieces(&self) -> usize {
-        self.by_name.values().map(|variable| 1 + variable.value.as_ref().map_or(0, Text::pieces)).sum()
+    pub(super) fn text(&self, space: Space, name: &str) -> Option<Text<'a>> {
+        self.get(space, name).filter(|variable| !variable.elements.is_empty()).map(Variable::text)
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&String, &Variable<'a>)> {
-        self.by_name.iter()
+    pub(super) fn all(&self, space: Space) -> impl Iterator<Item = (&str, &Variable<'a>)> {
+        let from_here = self.entries.range((space, String::new())..);
+        from_here
+            .take_while(move |((own, _), _)| *own == space)
+            .map(|((_, name), entry)| (name.as_str(), &entry.variable))
     }
 
-    pub(crate) fn value(&self, name: &str) -> Option<&Text<'a>> {
-        self.by_name.get(name)?.value.as_ref()
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
     }
 
-    pub(crate) fn set(&mut self, name: &str, value: Text<'a>, at: Excerpt<'a>) {
-        let value = if value.bytes() > VALUE_BYTES { Text::single(at, Certainty::Unresolved) } else { value };
-        let exported = self.by_name.get(name).is_some_and(|old| old.exported && old.value.is_some());
-        self.by_name.insert(name.to_owned(), Variable { value: Some(value), exported, at });
+    pub(super) fn set(&mut self, space: Space, name: &str, variable: Variable<'a>) {
+        self.put(space, name, Some(variable));
     }
 
-    pub(crate) fn set_unresolved(&mut self, name: &str, at: Excerpt<'a>) {
-        self.set(name, Text::single(at, Certainty::Unresolved), at);
-    }
-
-    pub(crate) fn export(&mut self, name: &str) {
-        self.by_name.get_mut(name).into_iter().for_each(|variable| variable.exported = true);
-    }
-
-    pub(crate) fn unset(&mut self, name: &str, at: Excerpt<'a>) {
-        self.by_name.insert(name.to_owned(), Variable { value: None, exported: true, at });
-    }
-
-    /// Forgets what a document set, as if it had never been read.
-    pub(crate) fn forget(&mut self, document: &Document) {
-        self.by_name.retain(|_, variable| !std::ptr::eq(variable.at.document, document));
-    }
-
-    /// The word as one value, as on the right of an assignment.
-    pub(crate) fn expand(&self, word: &RawWord<'a>) -> Text<'a> {
-        self.expand_parts(&word.parts)
-    }
-
-    pub(crate) fn fields(&self, words: &[RawWord<'a>]) -> Vec<Field<'a>> {
-        let mut all = Vec::new();
-        for word in words {
-            if all.len() > MOST_FIELDS || self.work.get() > MOST_FIELDS * 100 {
-                let value = Text::single(word.at, Certainty::Unresolved);
-                all.push(Field { text: value.joined(), value, at: word.at });
-                break;
-            }
-            let fields = self.expand(word).fields();
-            self.work.update(|work| work + PIECES_PER_FIELD * fields.len());
-            let is_whole = fields.len() == 1;
-            for value in fields {
-                let text = value.joined();
-                // An option is cited where it was written, anything else where it is used.
-                let is_option_from_variable = text.starts_with('-') && word.at.text.trim_matches('"').starts_with('$');
-                let at = value.site().filter(|_| !is_whole || is_option_from_variable).unwrap_or(word.at);
-                all.push(Field { value, text, at });
-            }
+    /// `None` forgets it, as if the script had never named it.
+    pub(super) fn put(&mut self, space: Space, name: &str, variable: Option<Variable<'a>>) {
+        let (entries, key) = (Rc::make_mut(&mut self.entries), (space, name.to_owned()));
+        if let Some(old) = entries.remove(&key) {
+            self.fingerprint ^= old.fingerprint;
         }
-        all
+        if let Some(variable) = variable {
+            let values: Vec<_> =
+                variable.elements.iter().map(|(key, value)| (key, value.key(), value.is_sure())).collect();
+            // A setting is cited, and edited, where it was made.
+            let site = (space == Space::Function || settings::is_relevant(name)).then(|| place(variable.at));
+            let fingerprint = hash((&key, values, variable.shape, variable.exported, site));
+            self.fingerprint ^= fingerprint;
+            entries.insert(key, Rc::new(Entry { variable, fingerprint, essence: OnceCell::new() }));
+        }
     }
 
-    fn expand_parts(&self, parts: &[Part<'a>]) -> Text<'a> {
-        let mut text = Text::default();
-        let mut bytes = 0;
-        for part in parts {
-            let more = match part {
-                Part::Literal(at) => Text::single(*at, Certainty::Known),
-                Part::Opaque(at) => Text::single(*at, Certainty::Unresolved),
-                Part::Variable { name, operator, operand, quoted, at } => {
-                    let value = self.parameter(name, operator, operand);
-                    let value = value.unwrap_or_else(|| Text::single(*at, Certainty::Unresolved));
-                    let joined = value.joined();
-                    let is_token = !joined.contains(char::is_whitespace) && !joined.starts_with('-');
-                    value.adjust(|site, _, splits| {
-                        *splits = !quoted;
-                        *site = if is_token { *at } else { *site };
-                    })
-                }
-            };
-            bytes += more.bytes();
-            self.work.update(|work| work + more.pieces() + more.bytes() / 64);
-            text.append(more);
-            if bytes > 2 * VALUE_BYTES {
-                return text.site().map(|at| Text::single(at, Certainty::Unresolved)).unwrap_or_default();
+    pub(super) fn retain(&mut self, keeps: impl Fn(&Key, &Variable) -> bool) {
+        Rc::make_mut(&mut self.entries).retain(|key, entry| keeps(key, &entry.variable));
+        self.fingerprint = self.entries.values().fold(0, |all, entry| all ^ entry.fingerprint);
+    }
+
+    /// The same for two tables that hold the same.
+    pub(super) fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// The same for two tables that hold the same of all that could choose an MPI or a network.
+    pub(super) fn essence(&self) -> u64 {
+        hash(
+            self.entries
+                .iter()
+                .map(|(key, entry)| entry.essence(key))
+                .filter(|essence| *essence != 0)
+                .collect::<BTreeSet<_>>(),
+        )
+    }
+
+    /// Makes this table stand for `other` too, which has the same essence. Says whether that made it vaguer.
+    pub(super) fn absorb(&mut self, other: &Self, mut fresh: impl FnMut() -> Symbol) -> bool {
+        let mut is_vaguer = false;
+        let own = Rc::clone(&self.entries);
+        for (key, entry) in own.iter().chain(other.entries.iter().filter(|(key, _)| !own.contains_key(key))) {
+            let (mine, theirs) = (own.get(key), other.entries.get(key));
+            if mine.map(|it| it.fingerprint) == theirs.map(|it| it.fingerprint) {
+                continue;
             }
+            let (space, name) = (key.0, &key.1);
+            // A loop may write a file of another name in each round.
+            if space == Space::File && (mine.is_none() || theirs.is_none()) {
+                self.set(space, name, Variable { is_blurred: true, ..entry.variable.clone() });
+                continue;
+            }
+            // These differ only in what chooses nothing, so either value will do.
+            if entry.essence(key) != 0
+                || settings::is_relevant(name)
+                || settings::steers_loader(name)
+                || settings::names_folders(name)
+            {
+                self.set(space, name, entry.variable.clone());
+                continue;
+            }
+            is_vaguer |= mine.is_none_or(|mine| !mine.variable.is_blurred);
+            let both = [mine, theirs].map(|entry| entry.map(|entry| &entry.variable));
+            self.set(space, name, blurred(name, &entry.variable, both, fresh()));
         }
-        text
-    }
-
-    fn parameter(&self, name: &str, operator: &str, operand: &[Part<'a>]) -> Option<Text<'a>> {
-        let operand = || self.expand_parts(operand);
-        let Some(variable) = self.by_name.get(name) else {
-            let by_default = || operand().adjust(|_, certainty, _| *certainty = Certainty::Default.max(*certainty));
-            return matches!(operator, ":-" | "-" | ":=" | "=").then(by_default);
-        };
-        let value = variable.value.clone().unwrap_or_default();
-        let joined = value.joined();
-        match operator {
-            ":-" | "-" | ":=" | "=" if joined.is_empty() => Some(operand()),
-            ":+" | "+" => Some(if joined.is_empty() { Text::default() } else { operand() }),
-            "#" | "##" | "%" | "%%" if value.certainty() == Certainty::Unresolved => None,
-            "#" | "##" | "%" | "%%" => Some(value.slice(trimmed(&joined, operator, &operand().joined()))),
-            _ => Some(value),
-        }
+        is_vaguer
     }
 }
 
-/// What `${value#pattern}` and its three kin keep.
-fn trimmed(value: &str, operator: &str, pattern: &str) -> std::ops::Range<usize> {
-    let pattern = WildMatch::new(pattern);
-    let mut cuts: Vec<usize> = (0..=value.len().min(1024)).filter(|&cut| value.is_char_boundary(cut)).collect();
-    if matches!(operator, "##" | "%") {
-        cuts.reverse();
+impl Entry<'_> {
+    /// Zero for what could choose neither an MPI nor a network.
+    fn essence(&self, key: &Key) -> u64 {
+        *self.essence.get_or_init(|| {
+            let (space, name) = (key.0, &key.1);
+            if space == Space::Function || settings::is_choosing(name) {
+                let text = self.variable.text().joined();
+                return hash((key, text, self.variable.shape, self.variable.exported, place(self.variable.at)));
+            }
+            let text = self.variable.text().known_parts();
+            if signs::occur_in(&text) || (space != Space::File && has_network_word(&text)) {
+                let name = if space == Space::File { &self.variable.elements[0].0 } else { name };
+                return hash((space, name, self.variable.text().joined(), self.variable.exported));
+            }
+            let named: Vec<_> = text.split(':').filter(|_| space != Space::File).filter_map(software_in).collect();
+            if named.is_empty() { 0 } else { hash((key, named)) }
+        })
     }
-    if operator.starts_with('#') {
-        cuts.into_iter().find(|&cut| pattern.matches(&value[..cut])).unwrap_or(0)..value.len()
-    } else {
-        0..cuts.into_iter().find(|&cut| pattern.matches(&value[cut..])).unwrap_or(value.len())
+}
+
+/// Whether the value, in the right place, could choose an MPI or a network.
+pub(super) fn could_choose(value: &str) -> bool {
+    signs::occur_in(value) || has_network_word(value) || software_in(value).is_some()
+}
+
+fn has_network_word(value: &str) -> bool {
+    let is_launcher_s = |word: &str| word.starts_with('-') && launchers::all().option("", word).is_some();
+    value.len() < 200 && signs::value_words(value).any(|word| settings::is_network_value(word) || is_launcher_s(word))
+}
+
+/// The MPI or the transport library that a module or a path is named after, with its release.
+pub(super) fn software_in(text: &str) -> Option<String> {
+    software::identify(text).map(|named| named.software.title(named.version.as_ref()))
+}
+
+fn blurred<'a>(name: &str, one: &Variable<'a>, both: [Option<&Variable<'a>>; 2], symbol: Symbol) -> Variable<'a> {
+    // Neither holds a sign. So as a launcher's options either is harmless, where an unknown value might not be.
+    let is_options = |variable: &Variable| {
+        let text = variable.text().known_parts();
+        text.trim().is_empty() || text.trim_start().starts_with('-')
+    };
+    let is_scalar = both.iter().flatten().all(|variable| !matches!(variable.shape, Shape::List | Shape::Map));
+    let exported = both.iter().flatten().any(|variable| variable.exported);
+    if both.iter().flatten().all(|variable| is_options(variable)) && name != "@" {
+        let longest = both.iter().flatten().max_by_key(|variable| variable.text().len().min(200)).unwrap_or(&one);
+        let mut kept = Variable { is_blurred: true, exported, ..(*longest).clone() };
+        let pieces = kept.elements.iter_mut().flat_map(|(_, value)| &mut value.0);
+        for (index, piece) in pieces.filter(|piece| !piece.is_unknown()).enumerate() {
+            piece.doubt = Some(Doubt::Default(Symbol::of((symbol, index))));
+        }
+        if kept.text().len() > 0 {
+            return kept;
+        }
+    }
+    let doubt = if is_scalar { Doubt::Unknown(symbol) } else { Doubt::Words(symbol) };
+    let shape = if is_scalar { Shape::Scalar } else { Shape::List };
+    Variable {
+        is_blurred: true,
+        exported,
+        shape,
+        ..Variable::scalar(Text::doubtful(format!("${name}"), one.at, doubt), one.at)
     }
 }

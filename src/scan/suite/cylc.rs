@@ -9,8 +9,8 @@ use crate::fact::{Fact, Level, Scheduler, Syntax};
 use crate::input::{Document, Excerpt};
 use crate::scan::Refusal;
 use crate::scan::branches::{Choices, explore};
-use crate::scan::shell::syntax::{Assignment, Statement};
-use crate::scan::shell::{Includes, Interpreter, sh};
+use crate::scan::shell::syntax::Assignment;
+use crate::scan::shell::{Includes, Interpreter};
 
 /// In the order in which a job runs them. The environment is set after the first two.
 const SCRIPTS: [&str; 5] = ["init-script", "env-script", "pre-script", "script", "post-script"];
@@ -46,15 +46,12 @@ pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
 }
 
 fn read_task<'a>(task: &Task<'a>, includes: &dyn Includes<'a>, choices: &mut Choices) -> Result<Vec<Fact>, Refusal> {
-    let scripts = |names: &[&str]| -> Result<Vec<Statement<'a>>, Refusal> {
-        let parsed = names.iter().filter_map(|name| task.scripts.get(name)).map(|script| sh::parse(*script));
-        Ok(parsed.collect::<Result<Vec<_>, _>>()?.concat())
-    };
+    let scripts = |names: &[&str]| names.iter().filter_map(|name| task.scripts.get(name).copied()).collect::<Vec<_>>();
     let mut interpreter = Interpreter::new(includes, choices, Syntax::Cylc).under(task.scheduler);
-    interpreter.run(&scripts(&SCRIPTS[..2])?)?;
-    task.environment.iter().for_each(|variable| interpreter.assign(variable, true));
-    interpreter.run(&scripts(&SCRIPTS[2..])?)?;
-    interpreter.run(&super::rose_launch(&task.environment))?;
+    scripts(&SCRIPTS[..2]).into_iter().try_for_each(|script| interpreter.run_commands(script))?;
+    task.environment.iter().try_for_each(|variable| interpreter.export(variable))?;
+    scripts(&SCRIPTS[2..]).into_iter().try_for_each(|script| interpreter.run_commands(script))?;
+    super::rose_launch(&task.environment).iter().try_for_each(|launch| interpreter.run_statement(launch))?;
     Ok(interpreter.finish(Level::Script))
 }
 
@@ -97,7 +94,7 @@ fn tasks<'a>(lines: &[Excerpt<'a>]) -> BTreeMap<&'a str, Task<'a>> {
         for name in &names {
             let task = tasks.entry(name).or_default();
             match (subsection, key) {
-                ("environment", _) => task.environment.push(super::variable(key, value, value.text, line)),
+                ("environment", _) => task.environment.push(super::variable(key, value, line)),
                 ("", "inherit") => task.parents = value.text.split(',').map(str::trim).collect(),
                 ("", _) if SCRIPTS.contains(&key) => drop(task.scripts.insert(key, value)),
                 (_, "batch system" | "method" | "job runner") => task.scheduler = Scheduler::named_in(value.text),

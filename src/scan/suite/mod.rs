@@ -4,8 +4,8 @@ mod cylc;
 mod rose;
 
 use super::Refusal;
-use super::shell::syntax::{Assignment, Command, Part, RawWord, Statement};
-use super::shell::{Includes, sh};
+use super::shell::syntax::{Assignment, Command, Dialect, Kind, Parameter, Part, RawWord, Statement};
+use super::shell::{Includes, word};
 use crate::fact::Fact;
 use crate::input::{Document, Excerpt};
 
@@ -19,30 +19,16 @@ pub(crate) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> O
 }
 
 /// `NAME = value` in an environment section. Both tools take the whole value as one double-quoted shell word.
-fn variable<'a>(name: &'a str, value: Excerpt<'a>, masked: &str, at: Excerpt<'a>) -> Assignment<'a> {
-    let mut parts = Vec::new();
-    for word in sh::words(value, masked) {
-        // A blank that stands in the file keeps the words apart.
-        let before = &value.text[..word.at.start - value.start];
-        let blank = before.rfind([' ', '\t', '\n']).filter(|_| !parts.is_empty());
-        parts.extend(blank.map(|blank| Part::Literal(value.narrow(&before[blank..=blank]))));
-        parts.extend(word.parts);
-    }
-    Assignment { name, values: vec![RawWord { parts, at: value }], is_array: false, appends: false, at }
+fn variable<'a>(name: &'a str, value: Excerpt<'a>, at: Excerpt<'a>) -> Assignment<'a> {
+    Assignment::new(name, word::word(value, Dialect::Sh), at)
 }
 
 /// The line that `rose mpi-launch` builds, if any of the variables that shape it is set.
-fn rose_launch<'a>(environment: &[Assignment<'a>]) -> Vec<Statement<'a>> {
+fn rose_launch<'a>(environment: &[Assignment<'a>]) -> Option<Statement<'a>> {
     let named = |prefix: &'static str| environment.iter().filter(move |variable| variable.name.starts_with(prefix));
     let launcher = environment.iter().rfind(|variable| variable.name == "ROSE_LAUNCHER");
     let use_of = |variable: &Assignment<'a>| RawWord {
-        parts: vec![Part::Variable {
-            name: variable.name,
-            operator: "",
-            operand: Vec::new(),
-            quoted: false,
-            at: variable.at,
-        }],
+        parts: vec![Part::Parameter(Box::new(Parameter::plain(variable.name, false, variable.at)))],
         at: variable.at,
     };
     // Suites keep one option string for each program, as in ROSE_LAUNCHER_PREOPTS_UM.
@@ -60,7 +46,8 @@ fn rose_launch<'a>(environment: &[Assignment<'a>]) -> Vec<Statement<'a>> {
             at: anchor.at,
         };
         let words = std::iter::once(launcher.map_or_else(unnamed, use_of)).chain(options.map(use_of));
-        Some(Statement::Command(Command { words: words.collect(), ..Command::new(anchor.at) }))
+        Some(Kind::Command(Command { words: words.collect(), ..Command::default() }).at(anchor.at))
     };
-    options.into_iter().filter_map(line).collect()
+    let lines = options.into_iter().filter_map(line).collect();
+    Some(Kind::Group(lines).at(environment.first()?.at))
 }

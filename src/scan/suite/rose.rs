@@ -3,10 +3,10 @@
 use regex::{Captures, regex};
 
 use crate::fact::{Claim, Fact, Level, Mention, Model, Role, Syntax};
-use crate::input::{Document, Excerpt};
+use crate::input::{Document, Draft, Excerpt};
 use crate::scan::Refusal;
 use crate::scan::branches::Choices;
-use crate::scan::shell::{Includes, Interpreter, sh};
+use crate::scan::shell::{Includes, Interpreter};
 
 pub(super) fn recognise(document: &Document) -> bool {
     let mut lines = document.lines().map(|line| line.text.trim_end());
@@ -17,16 +17,14 @@ pub(super) fn recognise(document: &Document) -> bool {
 
 pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Result<Vec<Fact>, Refusal> {
     let mut environment = Vec::new();
-    let mut commands = Vec::new();
+    let mut commands = None;
     let mut facts = Vec::new();
     for (section, entry) in entries(document) {
         let Some((name, value)) = entry.text.split_once('=') else { continue };
         let (name, value) = (name.trim(), entry.narrow(value));
-        let masked = regex!(r"\n[ \t]+=")
-            .replace_all(value.text, |lead: &Captures| format!("\n{}", " ".repeat(lead[0].len() - 1)));
         match (section, name) {
-            ("env", _) => environment.push(super::variable(name, value, &masked, entry)),
-            ("command", "default") => commands = sh::parse_masked(value, &masked)?,
+            ("env", _) => environment.push(super::variable(name, continued(value, includes), entry)),
+            ("command", "default") => commands = Some(continued(value, includes)),
             ("", "meta") if value.text.starts_with("um-") => {
                 facts.push(Fact::new(Claim::Model(Model { id: "um".to_owned(), uses_mpi: true }), entry.origin()));
             }
@@ -47,11 +45,20 @@ pub(super) fn scan<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> R
     let mut choices = Choices::default();
     let mut interpreter = Interpreter::new(includes, &mut choices, Syntax::Rose);
     // Rose sorts the section by name, so a variable may be used above its definition.
-    environment.iter().chain(&environment).for_each(|variable| interpreter.assign(variable, true));
-    interpreter.run(&commands)?;
-    interpreter.run(&super::rose_launch(&environment))?;
+    environment.iter().chain(&environment).try_for_each(|variable| interpreter.export(variable))?;
+    commands.into_iter().try_for_each(|commands| interpreter.run_commands(commands))?;
+    super::rose_launch(&environment).iter().try_for_each(|launch| interpreter.run_statement(launch))?;
     facts.extend(interpreter.finish(Level::Script));
     Ok(facts)
+}
+
+/// The value without the `=` that opens each of its later lines.
+fn continued<'a>(value: Excerpt<'a>, includes: &dyn Includes<'a>) -> Excerpt<'a> {
+    if !value.text.contains('\n') {
+        return value;
+    }
+    let masked = regex!(r"\n[ \t]+=").replace_all(value.text, |lead: &Captures| lead[0].replace('=', " "));
+    includes.keep(Draft::standing_for(&masked, value).into_document(value.document)).whole()
 }
 
 /// Each live `name=value` with its continuation lines, and its section.

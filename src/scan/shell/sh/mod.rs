@@ -1,236 +1,231 @@
 //! Lowers tree-sitter's bash tree to statements. Broken and cut-off scripts give what can be recovered.
 
 mod bounded;
-mod word;
+mod command;
+mod mask;
 
-use bounded::tree;
+use std::rc::Rc;
+
 pub(super) use bounded::{NESTING_LIMIT, within_limit};
-use regex::regex;
 use tree_sitter::Node;
 
-use super::syntax::{Arm, Assignment, Command, RawWord, Statement, Test, branch};
+use super::syntax::{
+    AfterArm, Arm, CaseArm, Dialect, ForLoop, Function, Kind, Link, RawWord, Script, Statement, WhileLoop,
+};
+use super::word;
 use crate::input::Excerpt;
 use crate::scan::Refusal;
 
-pub(crate) fn parse(source: Excerpt<'_>) -> Result<Vec<Statement<'_>>, Refusal> {
-    parse_masked(source, source.text)
+type Lowered<T> = Result<T, Refusal>;
+
+pub(super) fn parse(source: Excerpt<'_>) -> Lowered<Script<'_>> {
+    parse_as(source, source.text, Dialect::Sh)
 }
 
-/// Parses `masked`, which is `source` with what is not shell blanked out byte for byte.
-pub(crate) fn parse_masked<'a>(source: Excerpt<'a>, masked: &str) -> Result<Vec<Statement<'a>>, Refusal> {
-    Lowering { source, shift: 0 }.parse(&mask_templates(masked))
-}
-
-/// The words of a list that is not a command: an option string, the inside of a test.
-pub(crate) fn words<'a>(source: Excerpt<'a>, masked: &str) -> Vec<RawWord<'a>> {
-    let text = format!(": {}", mask_templates(masked).replace("\\\n", "  ").replace('\n', " "));
-    match (Lowering { source, shift: 2 }).parse(&text).ok().and_then(|statements| statements.into_iter().next()) {
-        Some(Statement::Command(command)) => command.words.into_iter().skip(1).collect(),
-        _ => Vec::new(),
+/// Takes the statements from `shape`, which is as long as `source`, and their words from `source` in `dialect`.
+pub(super) fn parse_as<'a>(source: Excerpt<'a>, shape: &str, dialect: Dialect) -> Lowered<Script<'a>> {
+    within_limit(shape)?;
+    let tree = bounded::tree(&mask::for_grammar(shape))?;
+    let (root, lowering) = (tree.root_node(), Lowering { source, dialect });
+    let range = |node: Node| source.start + node.start_byte()..source.start + node.end_byte();
+    let mut script = Script::empty(source);
+    script.statements =
+        if root.is_error() { lowering.recovered(root, 0)? } else { lowering.block(children(root), 0)? };
+    if root.is_error() {
+        script.faults.push(range(root));
     }
-}
-
-/// Jinja placeholders become command substitutions, whose value is unknown too, and its tags become blanks.
-fn mask_templates(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains("{{") && !text.contains("{%") {
-        return text.into();
+    script.faults.extend(children(root).filter(Node::has_error).map(range));
+    let mut pending = vec![root];
+    while let Some(node) = pending.pop() {
+        if node.kind() == "comment" {
+            script.comments.push(range(node));
+        }
+        pending.extend(children(node));
     }
-    regex!(r"\{\{[^\n{}]+\}\}|\{%[^\n]*?%\}").replace_all(text, |found: &regex::Captures| {
-        let length = found[0].len();
-        if found[0].starts_with("{{") { format!("$(:{})", " ".repeat(length - 4)) } else { " ".repeat(length) }
-    })
-}
-
-/// The grammar cuts `/apps/$name/$version/bin` in two, and misreads `$_name`. Such variables are parsed as
-/// plain text, and found again by `literal`.
-fn mask_inner_variables(text: &str) -> std::borrow::Cow<'_, str> {
-    regex!(r"[/.:,@+-]\$[A-Za-z_]|\$_[A-Za-z]").replace_all(text, |found: &regex::Captures| found[0].replace('$', "_"))
+    Ok(script)
 }
 
 struct Lowering<'a> {
     source: Excerpt<'a>,
-    /// Bytes that were put before the source to parse it.
-    shift: usize,
+    dialect: Dialect,
 }
 
 impl<'a> Lowering<'a> {
-    fn parse(&self, text: &str) -> Result<Vec<Statement<'a>>, Refusal> {
-        let mut statements = Vec::new();
-        self.statement(tree(&mask_inner_variables(text))?.root_node(), 0, &mut statements)?;
-        Ok(statements)
-    }
-
     fn between(&self, start: usize, end: usize) -> Excerpt<'a> {
-        let range = start.saturating_sub(self.shift)..end.saturating_sub(self.shift);
-        self.source.narrow(self.source.text.get(range).unwrap_or(&self.source.text[..0]))
+        self.source.narrow(self.source.text.get(start..end).unwrap_or(&self.source.text[..0]))
     }
 
     fn at(&self, node: Node) -> Excerpt<'a> {
         self.between(node.start_byte(), node.end_byte())
     }
 
-    fn block<'t>(
-        &self,
-        nodes: impl IntoIterator<Item = Node<'t>>,
-        depth: usize,
-    ) -> Result<Vec<Statement<'a>>, Refusal> {
+    /// Without the two brackets at each end.
+    fn inside(&self, node: Node) -> Excerpt<'a> {
+        self.between(node.start_byte() + 2, node.end_byte().saturating_sub(2))
+    }
+
+    fn block<'t>(&self, nodes: impl IntoIterator<Item = Node<'t>>, depth: usize) -> Lowered<Vec<Statement<'a>>> {
         let mut statements = Vec::new();
-        nodes.into_iter().try_for_each(|node| self.statement(node, depth + 1, &mut statements))?;
+        for node in nodes {
+            let Some(statement) = self.statement(node, depth + 1)? else { continue };
+            let after = self.between(node.end_byte(), self.source.text.len()).text.trim_start_matches([' ', '\t']);
+            let is_in_background = after.starts_with('&') && !after.starts_with("&&");
+            let at = statement.at;
+            statements.push(if is_in_background { Kind::Subshell(Box::new(statement)).at(at) } else { statement });
+        }
         Ok(statements)
     }
 
-    fn statement(&self, node: Node, depth: usize, out: &mut Vec<Statement<'a>>) -> Result<(), Refusal> {
+    /// The statements as one. `None` if there are none.
+    fn group<'t>(&self, nodes: impl IntoIterator<Item = Node<'t>>, depth: usize) -> Lowered<Option<Statement<'a>>> {
+        let mut statements = self.block(nodes, depth)?;
+        Ok(match &statements[..] {
+            [first, .., last] => {
+                let at = first.at.through(last.at);
+                Some(Kind::Group(statements).at(at))
+            }
+            _ => statements.pop(),
+        })
+    }
+
+    /// The conditions around these commands are lost, so an `exit` among them must not end the reading.
+    fn recovered(&self, error: Node, depth: usize) -> Lowered<Vec<Statement<'a>>> {
+        let mut statements = self.block(children(error), depth)?;
+        statements.retain(|statement| !matches!(statement.at.text.split(' ').next(), Some("exit" | "return")));
+        Ok(statements)
+    }
+
+    fn statement(&self, node: Node, depth: usize) -> Lowered<Option<Statement<'a>>> {
         if depth > NESTING_LIMIT {
             return Err(Refusal::new(format!("shell commands nest more than {NESTING_LIMIT} deep")));
         }
-        match node.kind() {
+        let at = self.at(node);
+        let kind = match node.kind() {
             "command" | "declaration_command" | "unset_command" | "variable_assignment" | "variable_assignments" => {
-                out.push(Statement::Command(self.command(node)));
+                return Ok(Some(self.command(node)));
             }
-            "redirected_statement" => {
-                out.extend(self.block(node.child_by_field_name("body"), depth)?);
-                if let Some(Statement::Command(command)) = out.last_mut() {
-                    fields(node, "redirect").for_each(|redirect| self.redirect(redirect, command));
-                }
+            "redirected_statement" => return self.redirected(node, depth),
+            "test_command" if at.text.starts_with("[[") => {
+                Some(Kind::Test(word::words(self.inside(node), self.dialect, &["&&", "||", "(", ")"])))
             }
-            "list" => self.list(node, depth, out)?,
-            "if_statement" => out.push(self.conditional(node, depth)?),
-            "case_statement" => out.extend(self.case(node, depth)?),
-            "for_statement" | "while_statement" | "c_style_for_statement" => out.push(Statement::Loop {
-                variable: node.child_by_field_name("variable").map(|name| self.at(name).text),
-                values: fields(node, "value").map(|value| self.word(value)).collect(),
-                body: self.block(node.child_by_field_name("body"), depth)?,
-            }),
-            "function_definition" => out.push(Statement::Function {
-                name: node.child_by_field_name("name").map_or("", |name| self.at(name).text),
-                body: self.block(node.child_by_field_name("body"), depth)?.into(),
-            }),
-            "subshell" => out.push(Statement::Subshell(self.block(children(node), depth)?)),
-            "program" | "compound_statement" | "do_group" | "pipeline" | "negated_command" | "ERROR" => {
-                out.extend(self.block(children(node), depth)?);
+            "compound_statement" if at.text.starts_with("((") => Some(self.arithmetic(self.inside(node)).kind),
+            "compound_statement" | "do_group" => Some(Kind::Group(self.block(children(node), depth)?)),
+            "ERROR" => Some(Kind::Group(self.recovered(node, depth)?)),
+            "subshell" => self.group(children(node), depth)?.map(|body| Kind::Subshell(Box::new(body))),
+            "negated_command" => self.group(children(node), depth)?.map(|body| Kind::Not(Box::new(body))),
+            "pipeline" => Some(Kind::Pipeline(self.block(children(node), depth)?)),
+            "list" => self.chain(node, depth)?,
+            "if_statement" => Some(self.conditional(node, depth)?),
+            "case_statement" => self.case(node, depth)?,
+            "for_statement" => self.for_loop(node, depth)?,
+            "c_style_for_statement" => self.counted_loop(node, depth)?,
+            "while_statement" => self.while_loop(node, depth)?,
+            "function_definition" => {
+                let name = node.child_by_field_name("name").map(|name| self.at(name));
+                let body = self.group(node.child_by_field_name("body"), depth)?;
+                name.zip(body).map(|(name, body)| Kind::Function(Rc::new(Function { name, body })))
             }
-            _ => {}
-        }
-        Ok(())
+            _ => None,
+        };
+        Ok(kind.map(|kind| kind.at(at)))
+    }
+
+    fn arithmetic(&self, expression: Excerpt<'a>) -> Statement<'a> {
+        Kind::Arithmetic(word::word(expression, self.dialect)).at(expression)
     }
 
     /// `a && b || c` leans left and can be hundreds long, so it is unrolled without recursion.
-    fn list(&self, node: Node, depth: usize, out: &mut Vec<Statement<'a>>) -> Result<(), Refusal> {
+    fn chain(&self, node: Node, depth: usize) -> Lowered<Option<Kind<'a>>> {
         let mut links = Vec::new();
         let mut first = node;
         while first.kind() == "list" {
-            let parts: Vec<Node> = children(first).filter(|part| part.kind() != "comment").collect();
-            let [left, .., right] = parts[..] else { return Ok(()) };
-            links.push((first.children(&mut first.walk()).any(|token| token.kind() == "&&"), right));
+            let parts: Vec<Node> = children(first).filter(|part| !part.is_extra()).collect();
+            let [left, .., right] = parts[..] else { return Ok(None) };
+            let needs_success = first.children(&mut first.walk()).any(|token| token.kind() == "&&");
+            links.extend(self.statement(right, depth + 1)?.map(|statement| Link { needs_success, statement }));
             first = left;
         }
         links.reverse();
-        let after = |and: bool| links.iter().filter(move |link| link.0 == and).map(|link| link.1);
-        if first.kind() == "test_command" {
-            out.push(branch(vec![
-                self.arm(first, self.block(after(true), depth)?),
-                Arm { test: Test::Otherwise, label: String::new(), body: self.block(after(false), depth)? },
-            ]));
-        } else {
-            // What follows `||` runs only after a failure.
-            out.extend(self.block(std::iter::once(first).chain(after(true)), depth)?);
-        }
-        Ok(())
+        Ok(self.statement(first, depth + 1)?.map(|first| Kind::Chain(Box::new(first), links)))
     }
 
-    fn arm(&self, condition: Node, body: Vec<Statement<'a>>) -> Arm<'a> {
-        let at = self.at(condition);
-        let test = match condition.kind() {
-            "test_command" => test(at.narrow(at.text.trim_matches(['[', ']']))),
-            _ => Test::Opaque,
-        };
-        Arm { test, label: at.text.split_whitespace().collect::<Vec<_>>().join(" "), body }
-    }
-
-    fn conditional(&self, node: Node, depth: usize) -> Result<Statement<'a>, Refusal> {
+    fn conditional(&self, node: Node, depth: usize) -> Lowered<Kind<'a>> {
         let is_clause = |child: &Node| matches!(child.kind(), "elif_clause" | "else_clause");
         let mut arms = Vec::new();
         for clause in std::iter::once(node).chain(children(node).filter(is_clause)) {
-            let mut parts = children(clause).filter(|child| !is_clause(child) && child.kind() != "comment");
-            let condition = if clause.kind() == "else_clause" { None } else { parts.next() };
-            // `if mpirun ...; then` launches too.
-            let body = self.block(condition.into_iter().chain(parts), depth)?;
-            arms.push(match condition {
-                Some(condition) => self.arm(condition, body),
-                None => Arm { test: Test::Otherwise, label: String::new(), body },
-            });
+            let then = clause.children(&mut clause.walk()).find(|token| token.kind() == "then");
+            let then = then.map_or(0, |then| then.start_byte());
+            let parts = children(clause).filter(|child| !is_clause(child));
+            let (condition, body): (Vec<Node>, Vec<Node>) = parts.partition(|part| part.start_byte() < then);
+            arms.push(Arm { condition: self.group(condition, depth)?, body: self.block(body, depth)? });
         }
-        Ok(branch(arms))
+        Ok(Kind::If(arms))
     }
 
-    fn case(&self, node: Node, depth: usize) -> Result<Option<Statement<'a>>, Refusal> {
-        let Some(subject) = node.child_by_field_name("value") else { return Ok(None) };
+    fn case(&self, node: Node, depth: usize) -> Lowered<Option<Kind<'a>>> {
+        let Some(subject) = self.words(fields(node, "value")).pop() else { return Ok(None) };
         let mut arms = Vec::new();
         for item in children(node).filter(|child| child.kind() == "case_item") {
-            let patterns = fields(item, "value").map(|pattern| self.at(pattern).text);
-            arms.push(case_arm(self.word(subject), patterns, self.block(children(item), depth)?));
+            let then = match item.child_by_field_name("fallthrough").map(|token| token.kind()) {
+                Some(";&") => AfterArm::RunNext,
+                Some(_) => AfterArm::TestNext,
+                None => AfterArm::Leave,
+            };
+            arms.push(CaseArm {
+                patterns: self.words(fields(item, "value")),
+                body: self.block(children(item), depth)?,
+                then,
+            });
         }
-        Ok(Some(branch(arms)))
+        Ok(Some(Kind::Case(subject, arms)))
     }
 
-    fn command(&self, node: Node) -> Command<'a> {
-        let mut command = Command::new(self.at(node));
-        if node.kind() == "variable_assignment" {
-            command.assignments.extend(self.assignment(node));
-            return command;
+    fn for_loop(&self, node: Node, depth: usize) -> Lowered<Option<Kind<'a>>> {
+        let Some(variable) = node.child_by_field_name("variable").map(|name| self.at(name)) else { return Ok(None) };
+        let values = Some(self.words(fields(node, "value"))).filter(|values| !values.is_empty());
+        let body = self.block(node.child_by_field_name("body"), depth)?;
+        Ok(Some(Kind::For(Box::new(ForLoop { variable, values, body }))))
+    }
+
+    /// `for ((start; condition; step))` is its start, and then a `while`.
+    fn counted_loop(&self, node: Node, depth: usize) -> Lowered<Option<Kind<'a>>> {
+        let token = |kind: &str| node.children(&mut node.walk()).find(|token| token.kind() == kind);
+        let (Some(open), Some(close)) = (token("(("), token("))")) else { return Ok(None) };
+        let header = self.between(open.end_byte(), close.start_byte());
+        let parts: Vec<Excerpt> = header.text.split(';').map(|part| header.narrow(part)).collect();
+        let [start, condition, step] = parts[..] else { return Ok(None) };
+        let condition = match condition.text.trim() {
+            "" => Kind::Group(Vec::new()).at(condition),
+            _ => self.arithmetic(condition),
+        };
+        let body = self.block(node.child_by_field_name("body"), depth)?;
+        let repeated = Kind::While(Box::new(WhileLoop { condition, body, step: Some(self.arithmetic(step)) }));
+        Ok(Some(Kind::Group(vec![self.arithmetic(start), repeated.at(self.at(node))])))
+    }
+
+    fn while_loop(&self, node: Node, depth: usize) -> Lowered<Option<Kind<'a>>> {
+        let Some(mut condition) = self.group(fields(node, "condition"), depth)? else { return Ok(None) };
+        if self.at(node).text.starts_with("until") {
+            let at = condition.at;
+            condition = Kind::Not(Box::new(condition)).at(at);
         }
-        for child in node.children(&mut node.walk()) {
-            match child.kind() {
-                "variable_assignment" => command.assignments.extend(self.assignment(child)),
-                "file_redirect" | "herestring_redirect" | "comment" => {}
-                _ => command.words.push(self.word(child)),
+        let body = self.block(node.child_by_field_name("body"), depth)?;
+        Ok(Some(Kind::While(Box::new(WhileLoop { condition, body, step: None }))))
+    }
+
+    /// The grammar may give one word as several nodes, which then touch each other.
+    fn words<'t>(&self, nodes: impl IntoIterator<Item = Node<'t>>) -> Vec<RawWord<'a>> {
+        let mut stretches: Vec<Excerpt> = Vec::new();
+        for at in nodes.into_iter().map(|node| self.at(node)) {
+            match stretches.last_mut() {
+                Some(last) if matches!(at.document.text().get(last.end()..at.start), Some("" | "\\\n")) => {
+                    *last = last.through(at);
+                }
+                _ => stretches.push(at),
             }
         }
-        command
+        stretches.into_iter().map(|at| word::word(at.trim(), self.dialect)).collect()
     }
-
-    fn redirect(&self, redirect: Node, command: &mut Command<'a>) {
-        if let Some(body) = children(redirect).find(|child| child.kind() == "heredoc_body") {
-            command.here_document = Some(self.at(body));
-            fields(redirect, "redirect").for_each(|inner| self.redirect(inner, command));
-        }
-        let mut destinations = fields(redirect, "destination").map(|word| self.word(word));
-        let file = destinations.next();
-        command.output = command.output.take().or(file);
-        command.words.extend(destinations);
-    }
-
-    fn assignment(&self, node: Node) -> Option<Assignment<'a>> {
-        let value = node.child_by_field_name("value");
-        let array = value.filter(|value| value.kind() == "array");
-        let values = match array {
-            Some(array) => children(array).filter(|element| element.kind() != "comment").collect(),
-            None => Vec::from_iter(value),
-        };
-        Some(Assignment {
-            name: self.at(node.child_by_field_name("name")?).text,
-            values: values.into_iter().map(|value| self.word(value)).collect(),
-            is_array: array.is_some(),
-            appends: node.child(1).is_some_and(|operator| operator.kind() == "+="),
-            at: self.at(node),
-        })
-    }
-}
-
-pub(super) fn test(inside: Excerpt<'_>) -> Test<'_> {
-    let is_compound = inside.text.contains(['&', '|', '(', '<', '>']);
-    if is_compound { Test::Opaque } else { Test::Words(words(inside, inside.text)) }
-}
-
-pub(super) fn case_arm<'a, 'p>(
-    subject: RawWord<'a>,
-    patterns: impl Iterator<Item = &'p str>,
-    body: Vec<Statement<'a>>,
-) -> Arm<'a> {
-    let patterns: Vec<String> = patterns.map(|pattern| pattern.replace(['"', '\''], "")).collect();
-    let label = format!("{} is {}", subject.at.text, patterns.join(" or "));
-    let test = if patterns == ["*"] { Test::Otherwise } else { Test::Matches { subject, patterns } };
-    Arm { test, label, body }
 }
 
 fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {

@@ -1,0 +1,26 @@
+//! `knowledge/shell.toml`: what the commands of a job script can do to a launch.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Patterns, embedded};
+
+/// The file explains each list.
+#[derive(Deserialize)]
+pub(crate) struct Commands {
+    pub inert: Patterns,
+    pub filters: Patterns,
+    pub steady: Patterns,
+    pub transparent: Patterns,
+    pub steps: Patterns,
+    pub shells: Patterns,
+    pub scripts: Patterns,
+    pub logs: Patterns,
+    pub initialisers: Patterns,
+}
+
+pub(crate) fn all() -> &'static Commands {
+    static COMMANDS: LazyLock<Commands> = LazyLock::new(|| embedded!("shell.toml"));
+    &COMMANDS
+}

@@ -1,0 +1,220 @@
+//! `$((...))`, `((...))`, `let` and csh's `@`.
+
+use regex::regex;
+
+use super::Expander;
+use crate::input::Excerpt;
+use crate::scan::shell::syntax::Dialect;
+use crate::scan::shell::text::{Symbol, Text, is_name};
+use crate::scan::shell::variables::Variable;
+
+/// The loosest first.
+const BINARY: [&[&str]; 11] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", ">", "<=", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+    &["**"],
+];
+const MOST_TOKENS: usize = 100;
+
+/// Each method gives `None` for an expression that it cannot read.
+struct Parser<'e, 'w, 'a> {
+    expander: &'e mut Expander<'w, 'a>,
+    /// The last comes first.
+    tokens: Vec<(String, Text<'a>)>,
+    at: Excerpt<'a>,
+    /// False inside the side of `&&`, `||` or `?:` that is not evaluated.
+    is_live: bool,
+}
+
+impl<'a> Expander<'_, 'a> {
+    pub(in crate::scan::shell) fn number(&mut self, expression: &Text<'a>, at: Excerpt<'a>) -> Text<'a> {
+        let known = expression.known_parts();
+        let token = regex!(r"[\w#]+|\*\*|\+\+|--|&&|\|\||<<|>>|[-+*/%<>=!]=|\S");
+        let mut tokens: Vec<_> =
+            token.find_iter(&known).map(|it| (it.as_str().to_owned(), expression.slice(it.range()))).collect();
+        if tokens.is_empty() {
+            return Text::known("0", at);
+        }
+        tokens.reverse();
+        let is_short = tokens.len() <= MOST_TOKENS;
+        let mut parser = Parser { expander: self, tokens, at, is_live: true };
+        if is_short && let Some(value) = parser.list().filter(|_| parser.tokens.is_empty()) {
+            return value;
+        }
+        // Whatever it may have assigned to is no longer known.
+        let unknown = Text::unknown(at.text, at, Symbol::of((at.text, expression.symbol(), self.world.fingerprint())));
+        for found in regex!(r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\s*(?:[-+*/%]?=[^=]|\+\+|--)").captures_iter(&known) {
+            self.set(&found[1], Variable::scalar(unknown.clone(), at));
+        }
+        unknown
+    }
+
+    /// Whether a number counts as true.
+    pub(in crate::scan::shell) fn is_true(&mut self, number: &Text<'a>, at: Excerpt<'a>) -> bool {
+        self.compare(number, "!=", &Text::known("0", at)).unwrap_or(false)
+    }
+}
+
+impl<'a> Parser<'_, '_, 'a> {
+    fn peek(&self, ahead: usize) -> &str {
+        self.tokens.iter().rev().nth(ahead).map_or("", |(token, _)| token)
+    }
+
+    fn skip(&mut self, expected: &str) -> bool {
+        self.tokens.pop_if(|(token, _)| token == expected).is_some()
+    }
+
+    fn constant(&self, value: impl Into<i64>) -> Text<'a> {
+        Text::known(value.into().to_string(), self.at)
+    }
+
+    fn is_true(&mut self, value: &Text<'a>) -> bool {
+        self.is_live && self.expander.is_true(value, self.at)
+    }
+
+    fn only_if(&mut self, is_live: bool, read: impl FnOnce(&mut Self) -> Option<Text<'a>>) -> Option<Text<'a>> {
+        let was_live = self.is_live;
+        self.is_live &= is_live;
+        let value = read(self);
+        self.is_live = was_live;
+        value
+    }
+
+    fn list(&mut self) -> Option<Text<'a>> {
+        let mut value = self.assignment()?;
+        while self.skip(",") {
+            value = self.assignment()?;
+        }
+        Some(value)
+    }
+
+    fn assignment(&mut self) -> Option<Text<'a>> {
+        if is_name(self.peek(0)) && matches!(self.peek(1), "=" | "+=" | "-=" | "*=" | "/=" | "%=") {
+            let (name, operator) = (self.tokens.pop()?.0, self.tokens.pop()?.0);
+            let mut value = self.assignment()?;
+            if operator != "=" {
+                let old = self.variable(&name);
+                value = self.apply(&old, &operator[..1], &value)?;
+            }
+            return Some(self.store(&name, value));
+        }
+        let value = self.binary(0)?;
+        if !self.skip("?") {
+            return Some(value);
+        }
+        let holds = self.is_true(&value);
+        let first = self.only_if(holds, Self::assignment).filter(|_| self.skip(":"))?;
+        let second = self.only_if(!holds, Self::assignment)?;
+        Some(if holds { first } else { second })
+    }
+
+    /// Reads operators of this level of `BINARY` and tighter ones.
+    fn binary(&mut self, loosest: usize) -> Option<Text<'a>> {
+        let mut left = self.unary()?;
+        while let Some(level) = (loosest..BINARY.len()).find(|&level| BINARY[level].contains(&self.peek(0))) {
+            let operator = self.tokens.pop()?.0;
+            left = if matches!(operator.as_str(), "&&" | "||") {
+                let first = self.is_true(&left);
+                let is_needed = first == (operator == "&&");
+                let right = self.only_if(is_needed, |parser| parser.binary(level + 1))?;
+                let holds = if is_needed { self.is_true(&right) } else { first };
+                self.constant(holds)
+            } else {
+                let right = self.binary(level + 1)?;
+                self.apply(&left, &operator, &right)?
+            };
+        }
+        Some(left)
+    }
+
+    fn unary(&mut self) -> Option<Text<'a>> {
+        let (token, text) = self.tokens.pop()?;
+        match token.as_str() {
+            _ if text.is_unknown() => Some(text),
+            "(" => self.list().filter(|_| self.skip(")")),
+            "+" | "-" => self.unary().and_then(|value| self.apply(&self.constant(0), &token, &value)),
+            "!" => self.unary().map(|value| !self.is_true(&value)).map(|holds| self.constant(holds)),
+            "++" | "--" => self.tokens.pop().and_then(|(name, _)| self.step(&name, &token)),
+            name if is_name(name) => {
+                let value = self.variable(name);
+                if let Some((operator, _)) = self.tokens.pop_if(|(next, _)| next == "++" || next == "--") {
+                    self.step(name, &operator)?;
+                }
+                Some(value)
+            }
+            _ => self.literal(&text),
+        }
+    }
+
+    fn step(&mut self, name: &str, operator: &str) -> Option<Text<'a>> {
+        let old = self.variable(name);
+        let new = self.apply(&old, &operator[..1], &self.constant(1))?;
+        Some(self.store(name, new))
+    }
+
+    fn store(&mut self, name: &str, value: Text<'a>) -> Text<'a> {
+        if self.is_live {
+            self.expander.set(name, Variable::scalar(value.clone(), self.at));
+        }
+        value
+    }
+
+    fn variable(&mut self, name: &str) -> Text<'a> {
+        let value = self.expander.plain(name, self.at);
+        match self.literal(&value) {
+            _ if value.is_unknown() => value,
+            _ if value.len() == 0 => self.constant(0),
+            Some(number) => number,
+            None => Text::unknown(self.at.text, self.at, Symbol::of(("number", value.symbol()))),
+        }
+    }
+
+    fn literal(&self, text: &Text<'a>) -> Option<Text<'a>> {
+        let written = text.resolved()?;
+        let is_sh = self.expander.world.shell.dialect == Dialect::Sh;
+        let number = match written.trim().split_once('#') {
+            Some((base, digits)) => {
+                i64::from_str_radix(digits, base.parse().ok().filter(|base| (2..=36).contains(base))?)
+            }
+            None if is_sh && written.starts_with('0') => i64::from_str_radix(&written, 8),
+            None => written.trim().parse(),
+        };
+        let number = number.ok()?.to_string();
+        Some(if number == written { text.clone() } else { Text::computed(number, self.at, &[text]) })
+    }
+
+    fn apply(&mut self, left: &Text<'a>, operator: &str, right: &Text<'a>) -> Option<Text<'a>> {
+        if !self.is_live {
+            return Some(self.constant(0));
+        }
+        if BINARY[5].contains(&operator) || BINARY[6].contains(&operator) {
+            return self.expander.compare(left, operator, right).map(|holds| self.constant(holds));
+        }
+        let number = |text: &Text| text.resolved()?.parse::<i64>().ok();
+        let Some((one, other)) = number(left).zip(number(right)) else {
+            return Some(Text::unknown(self.at.text, self.at, Symbol::of((left.symbol(), operator, right.symbol()))));
+        };
+        let value = match operator {
+            "+" => one.wrapping_add(other),
+            "-" => one.wrapping_sub(other),
+            "*" => one.wrapping_mul(other),
+            "/" => one.checked_div(other)?,
+            "%" => one.checked_rem(other)?,
+            "**" => one.wrapping_pow(other.try_into().ok()?),
+            "<<" => one.checked_shl(other.try_into().ok()?)?,
+            ">>" => one.checked_shr(other.try_into().ok()?)?,
+            "&" => one & other,
+            "|" => one | other,
+            _ => one ^ other,
+        };
+        Some(Text::computed(value.to_string(), self.at, &[left, right]))
+    }
+}

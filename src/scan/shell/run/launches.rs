@@ -1,0 +1,255 @@
+//! Launch lines, and the facts that hold at each.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::Interpreter;
+use super::commands::{Call, joined};
+use super::modules::Module;
+use crate::fact::{Axis, Claim, Fact, Level, Origin, Role, Scope, Setting, Syntax, Unread, Value, Word};
+use crate::input::{Document, Excerpt, file_name};
+use crate::knowledge::{settings, shell};
+use crate::scan::shell::directives;
+use crate::scan::shell::syntax::Dialect;
+use crate::scan::shell::text::{Field, Text, hash, place};
+use crate::scan::shell::variables::{Shape, Space, Variable};
+use crate::scan::shell::world::{Way, World, Worlds, fingerprint, is_telling};
+use crate::scan::{launch, parameters};
+
+/// What making one fact costs, in pieces of text.
+const PIECES_PER_FACT: usize = 24;
+
+#[derive(Default)]
+pub(super) struct Record<'a> {
+    /// Loops and worlds pass one line many times, mostly with the same settings. Those count once.
+    distinct: IndexMap<u64, Launched<'a>>,
+    /// Set while the script between a launcher and its program is followed.
+    ranks: Option<Vec<Rank<'a>>>,
+}
+
+struct Launched<'a> {
+    site: Origin,
+    facts: Vec<Fact>,
+    way: Way,
+    job: Option<Excerpt<'a>>,
+}
+
+/// How a wrapper starts the program.
+struct Rank<'a> {
+    command: Vec<Field<'a>>,
+    settings: Vec<Fact>,
+}
+
+impl Record<'_> {
+    pub(super) fn len(&self) -> usize {
+        self.distinct.len()
+    }
+
+    pub(super) fn truncate(&mut self, length: usize) {
+        self.distinct.truncate(length);
+    }
+
+    /// Each launch in a scope of its own, named by the conditions that set it apart from the others.
+    pub(super) fn into_facts(self) -> Vec<Fact> {
+        let mut shared = self.distinct.values().next().map(|first| first.way.clone()).unwrap_or_default();
+        self.distinct.values().for_each(|launched| shared.join(&launched.way));
+        let mut calls: HashMap<(String, String), usize> = HashMap::new();
+        let mut by_job: IndexMap<_, (Option<Excerpt>, Vec<Fact>)> = IndexMap::new();
+        for Launched { site, facts, way, job } in self.distinct.into_values() {
+            let own = way.conditions.iter().filter(|condition| !shared.conditions.contains(condition));
+            let branch = own.map(String::as_str).collect::<Vec<_>>().join(" and ");
+            let call = *calls.entry((site.to_string(), branch.clone())).and_modify(|call| *call += 1).or_insert(1);
+            let name = if call == 1 { site.to_string() } else { format!("{site} (call {call})") };
+            let branch = Some(branch).filter(|branch| !branch.is_empty());
+            let scope = Scope {
+                is_default: branch.is_some() && !way.leaves_defaults,
+                branch,
+                ..Scope::new(Axis::Launch, name)
+            };
+            let (_, all) = by_job.entry(job.map(place)).or_insert((job, Vec::new()));
+            all.extend(facts.into_iter().map(|fact| fact.within(Some(&scope))));
+        }
+        let with_directives = |(job, facts): (Option<Excerpt>, Vec<Fact>)| {
+            let directed = job.map(|job| directives::of_launches(job, &facts)).unwrap_or_default();
+            [facts, directed].concat()
+        };
+        by_job.into_values().flat_map(with_directives).collect()
+    }
+}
+
+fn words(fields: &[Field]) -> Vec<Word> {
+    fields.iter().map(Field::word).collect()
+}
+
+fn setting_name(fact: &Fact) -> Option<&str> {
+    if let Claim::Setting(setting) = &fact.claim { Some(&setting.name) } else { None }
+}
+
+impl<'a> Interpreter<'a, '_> {
+    /// `call` starts with the launcher, and `before` are the commands that wrap it.
+    pub(super) fn launch(&mut self, before: &[Field<'a>], call: Call<'_, 'a>, world: World<'a>) -> Worlds<'a> {
+        let line = call.fields;
+        let mut held = self.in_force(&world, Level::Script);
+        held.extend(launch::named_by_settings(&held, &|name| self.named_file(name, call.at, &world)));
+        // A launcher that comes from outside the script may bring options with it.
+        if line[0].value.is_wholly_unknown() && !matches!(self.syntax, Syntax::Rose | Syntax::Cylc) {
+            held.push(Fact::new(Claim::Unread(Unread::LauncherOptions(line[0].text.clone())), line[0].at.origin()));
+        }
+        self.ledger.lost_variables(&joined(line));
+        let programs = self.scan_line(before, line, &world);
+        let ranks = self.ranks(call, &world, &mut held);
+        if ranks.is_empty() {
+            programs.iter().for_each(|own| self.record(line[0].at, [&held[..], own].concat(), &world));
+        }
+        for (start, Rank { command, settings }) in ranks {
+            // A wrapper sets its variables last, on every node.
+            let changed: Vec<Fact> = settings.into_iter().filter(|setting| !held.contains(setting)).collect();
+            let is_replaced = |fact: &Fact| {
+                setting_name(fact).is_some_and(|name| changed.iter().any(|new| setting_name(new) == Some(name)))
+            };
+            let unwrapped =
+                programs.is_empty().then(|| self.scan_line(before, &[&line[..start], &command].concat(), &world));
+            for own in unwrapped.as_ref().unwrap_or(&programs) {
+                let facts = held.iter().chain(own).filter(|fact| !is_replaced(fact)).chain(&changed).cloned().collect();
+                self.record(line[0].at, facts, &world);
+            }
+        }
+        vec![self.after_program(call, world)]
+    }
+
+    fn scan_line(&self, before: &[Field<'a>], line: &[Field<'a>], world: &World<'a>) -> Vec<Vec<Fact>> {
+        let syntax = match (self.syntax, world.shell.dialect) {
+            (Syntax::Rose | Syntax::Cylc, _) => self.syntax,
+            (_, Dialect::Sh) => Syntax::Sh,
+            (_, Dialect::Csh) => Syntax::Csh,
+        };
+        launch::scan(&words(before), &words(line), world.shell.scheduler, syntax, &|name| {
+            self.named_file(name, line[0].at, world)
+        })
+    }
+
+    /// A file of options or parameters, which the script may have written itself.
+    fn named_file(&self, name: &str, at: Excerpt<'a>, world: &World<'a>) -> Option<&'a Document> {
+        let is_meant = |file: &&Variable| file.elements.first().is_some_and(|(shown, _)| shown == name);
+        let by_name = || world.files.all(Space::File).map(|(_, file)| file).find(is_meant);
+        match world.written(&Text::known(name.to_owned(), at)).or_else(by_name).map(Variable::text) {
+            Some(text) if text.lines().iter().any(Text::is_wholly_unknown) => None,
+            Some(text) => self.drafted(&text, str::to_owned),
+            None => self.includes.sourced(at.document, name),
+        }
+    }
+
+    /// Follows the scripts that stand between the launcher and its programs. Gives each with its place on the line.
+    fn ranks(&mut self, call: Call<'_, 'a>, world: &World<'a>, held: &mut Vec<Fact>) -> Vec<(usize, Rank<'a>)> {
+        let mut all = Vec::new();
+        for program in launch::programs(&words(call.fields)) {
+            let part = Call { fields: &call.fields[..program.end], ..call };
+            let is_wrapper = |&start: &usize| {
+                let name = file_name(&part.fields[start].text);
+                shell::all().shells.matches(name)
+                    || shell::all().scripts.matches(name)
+                    || self.runnable(&part.fields[start], world).is_some()
+            };
+            let Some(start) = program.take(8).find(is_wrapper) else { continue };
+            let outside = self.launches.ranks.replace(Vec::new());
+            self.deeper(call.at, world.clone(), |this, world| this.external(part.from(start), world));
+            let mut ranks = std::mem::replace(&mut self.launches.ranks, outside).unwrap_or_default();
+            for unread in ranks.extract_if(.., |rank| shell::all().scripts.matches(file_name(&rank.command[0].text))) {
+                let name = &unread.command[0];
+                held.push(Fact::new(Claim::Unread(Unread::NamedFile(name.text.clone())), name.at.origin()));
+            }
+            all.extend(ranks.into_iter().map(|rank| (start, rank)));
+        }
+        all
+    }
+
+    /// Notes the program, if it is a wrapper that starts it.
+    pub(super) fn started_as_rank(&mut self, call: Call<'_, 'a>, world: &World<'a>) -> bool {
+        if self.launches.ranks.is_none() {
+            return false;
+        }
+        let variables = call.fields.iter().filter(|_| call.name() == "env").filter_map(Field::variable);
+        let mut world = world.clone();
+        variables.for_each(|(name, variable)| world.assign(Space::Variable, &name, variable.exported()));
+        let mut settings = self.in_force(&world, Level::Script);
+        settings.retain(|fact| !matches!(fact.claim, Claim::Mention(_)));
+        self.launches.ranks.get_or_insert_default().push(Rank { command: call.fields.to_vec(), settings });
+        true
+    }
+
+    fn record(&mut self, launcher: Excerpt<'a>, mut facts: Vec<Fact>, world: &World<'a>) {
+        for fact in &mut facts {
+            if let Claim::Launch(launch) = &mut fact.claim {
+                launch.folder.clone_from(&world.shell.folder);
+            }
+        }
+        self.spend(PIECES_PER_FACT * facts.len());
+        let mark = |fact: &Fact| match &fact.claim {
+            Claim::Launch(launch) => hash((&launch.launcher.text, &launch.program, &launch.container)),
+            _ => fingerprint(fact),
+        };
+        let is_doubt = |fact: &Fact| matches!(&fact.claim, Claim::Unread(unread) if unread.could_choose());
+        let telling: Vec<u64> = facts.iter().filter(|fact| is_telling(fact) || is_doubt(fact)).map(mark).collect();
+        let site = launcher.origin();
+        let Some(same) = self.launches.distinct.get_mut(&hash((&site, &telling))) else {
+            let launched = Launched { site: site.clone(), facts, way: world.way.clone(), job: world.shell.job };
+            self.launches.distinct.insert(hash((&site, &telling)), launched);
+            return;
+        };
+        same.way.join(&world.way);
+        for fact in facts.into_iter().filter(|fact| matches!(fact.claim, Claim::Unread(_))) {
+            if !same.facts.contains(&fact) {
+                same.facts.push(fact);
+            }
+        }
+    }
+
+    pub(super) fn is_inherited(&self, variable: &Variable) -> bool {
+        self.inherited_from.iter().any(|startup| std::ptr::eq(*startup, variable.at.document))
+    }
+
+    /// What a program that started now would find. The script's own variables are given at `level`.
+    pub(super) fn in_force(&self, world: &World<'a>, level: Level) -> Vec<Fact> {
+        let shell = &world.shell;
+        let mut facts: Vec<Fact> = shell.context.iter().cloned().collect();
+        for (path, file) in
+            world.files.all(Space::File).filter(|(path, _)| path.contains("mca-params") || path.ends_with("ucx.conf"))
+        {
+            let read = |text: &Document| {
+                if path.ends_with("ucx.conf") {
+                    parameters::read_ucx(text)
+                } else {
+                    parameters::read_mca(text.whole(), path)
+                }
+            };
+            facts.extend(self.drafted(&file.text(), str::to_owned).map(read).unwrap_or_default());
+        }
+        facts.extend(shell.modules.iter().flat_map(Module::facts));
+        for (name, variable) in shell.variables.all(Space::Variable) {
+            let value = match (variable.shape, variable.text()) {
+                (Shape::Unset, _) => Value::Unset,
+                (Shape::Scalar, text) if variable.exported && text.is_unknown() => Value::Unresolved(text.joined()),
+                (Shape::Scalar, text) if variable.exported => Value::Text(text.joined()),
+                _ => continue,
+            };
+            if let Value::Text(text) | Value::Unresolved(text) = &value
+                && settings::names_folders(name)
+            {
+                let folders = text.split(':').filter(|folder| folder.contains('/'));
+                facts.extend(folders.map(|folder| Fact::mention(folder, Role::Path, variable.at.origin())));
+            }
+            if (settings::is_relevant(name) || settings::steers_loader(name)) && !self.is_inherited(variable) {
+                let is_from_module = shell.modules.iter().any(|module| module.has_set(variable));
+                let level = if is_from_module { level.min(Level::Inherited) } else { level };
+                let is_word = variable.is_on_line && value != Value::Unset;
+                let words = Vec::from_iter(is_word.then(|| Word::new(variable.at.text, variable.at.origin())));
+                facts.push(Fact::new(
+                    Claim::Setting(Setting { name: name.to_owned(), value, level, words }),
+                    variable.at.origin(),
+                ));
+            }
+        }
+        facts
+    }
+}

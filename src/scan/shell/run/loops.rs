@@ -1,0 +1,178 @@
+//! Loops and `goto`.
+//!
+//! Rounds are followed one by one while they are few and known. After that, what changes from round to round counts
+//! as unknown, and rounds are followed until that shows nothing new. So a round that is left out hides no launch.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Interpreter;
+use crate::fact::Shortfall;
+use crate::input::Excerpt;
+use crate::scan::shell::syntax::{ForLoop, Kind, Parameter, Part, RawWord, Statement, WhileLoop};
+use crate::scan::shell::text::{Doubt, Field, Text};
+use crate::scan::shell::variables::could_choose;
+use crate::scan::shell::world::{Flow, World, Worlds};
+
+const KNOWN_ROUNDS: usize = 400;
+/// Rounds after which the loop may or may not go on.
+const OPEN_ROUNDS: usize = 4;
+/// For a loop with all the loops inside it.
+const KNOWN_STEPS: usize = 20_000;
+/// A loop that still shows something new after this many vague rounds is reported.
+const VAGUE_ROUNDS: usize = 12;
+
+/// The worlds that go round again, and those that leave.
+type Round<'a> = (Worlds<'a>, Worlds<'a>);
+
+impl<'a> Interpreter<'a, '_> {
+    pub(super) fn while_loop(&mut self, repeated: &WhileLoop<'a>, world: World<'a>) -> Worlds<'a> {
+        self.inside_loop(|this| {
+            this.repeat(vec![world], repeated.condition.at, |this, worlds| {
+                let (entering, stopping) = this.decide(&repeated.condition, worlds);
+                let (again, left) = this.round(&repeated.body, entering);
+                let stopping = stopping.into_iter().map(|world| world.with_status(true));
+                (this.run(repeated.step.as_slice(), again), stopping.chain(left).collect())
+            })
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, each: &ForLoop<'a>, world: World<'a>) -> Worlds<'a> {
+        let arguments = Part::Parameter(Box::new(Parameter::plain("@", true, each.variable)));
+        let arguments = [RawWord { parts: vec![arguments], at: each.variable }];
+        let words = each.values.as_deref().unwrap_or(&arguments);
+        let lists = self.expand(words, world, |expander| expander.fields(words));
+        self.inside_loop(|this| this.each(lists, |this, (world, values)| this.rounds(each, &values, world)))
+    }
+
+    fn rounds(&mut self, each: &ForLoop<'a>, values: &[Field<'a>], world: World<'a>) -> Worlds<'a> {
+        let (mut worlds, mut gone) = (vec![world.with_status(true)], Vec::new());
+        let mut has_passed_any = false;
+        for (number, value) in values.iter().enumerate() {
+            let is_skipped = (number >= KNOWN_ROUNDS || self.has_looped_long()) && !could_choose(&value.text);
+            if is_skipped && std::mem::replace(&mut has_passed_any, true) {
+                continue;
+            }
+            has_passed_any = is_skipped;
+            if is_skipped || value.may_be_many() {
+                let after = self.repeat(worlds, each.variable, |this, worlds| {
+                    let any =
+                        Text::doubtful(format!("${}", each.variable.text), value.at, Doubt::Unknown(this.fresh()));
+                    let (again, left) = this.round_with(each, &any, worlds.clone());
+                    gone.extend(left);
+                    (again, worlds)
+                });
+                worlds = after;
+            } else {
+                let left;
+                (worlds, left) = self.round_with(each, &value.element(), worlds);
+                gone.extend(left);
+            }
+            gone = self.merged(gone, true);
+        }
+        [worlds, gone].concat()
+    }
+
+    fn round_with(&mut self, each: &ForLoop<'a>, value: &Text<'a>, mut worlds: Worlds<'a>) -> Round<'a> {
+        let at = value.site().unwrap_or(each.variable);
+        worlds.iter_mut().for_each(|world| world.assign_text(each.variable.text, value.clone(), at));
+        self.round(&each.body, worlds)
+    }
+
+    fn round(&mut self, body: &[Statement<'a>], worlds: Worlds<'a>) -> Round<'a> {
+        let (mut again, mut left) = (Vec::new(), Vec::new());
+        for mut world in self.run(body, worlds) {
+            let goes_on = matches!(world.flow, Flow::On | Flow::Continue(1));
+            world.flow = match world.flow {
+                Flow::Break(1) | Flow::Continue(1) => Flow::On,
+                Flow::Break(loops) => Flow::Break(loops - 1),
+                Flow::Continue(loops) => Flow::Continue(loops - 1),
+                other => other,
+            };
+            if goes_on { &mut again } else { &mut left }.push(world);
+        }
+        (again, left)
+    }
+
+    /// Each jump is a round of a loop whose rounds start at different labels.
+    pub(super) fn labelled(&mut self, body: &[Statement<'a>], at: Excerpt<'a>, world: World<'a>) -> Worlds<'a> {
+        let starts = |flow: &Flow| -> Vec<usize> {
+            let is_meant = |statement: &Statement| match (&statement.kind, flow) {
+                (Kind::Label(label), Flow::Goto(wanted)) => wanted.as_ref().is_none_or(|wanted| wanted == label),
+                _ => false,
+            };
+            (0..body.len()).filter(|&index| is_meant(&body[index])).collect()
+        };
+        let first = self.run(body, vec![world]);
+        let (jumping, done): Round = first.into_iter().partition(|world| !starts(&world.flow).is_empty());
+        let later = self.repeat(jumping, at, |this, worlds| {
+            let jumps =
+                worlds.iter().flat_map(|world| starts(&world.flow).into_iter().map(move |start| (start, world)));
+            let landed = this.each(jumps.collect(), |this, (start, world)| {
+                this.run(&body[start..], vec![World { flow: Flow::On, ..world.clone() }])
+            });
+            landed.into_iter().partition(|world| !starts(&world.flow).is_empty())
+        });
+        [done, later].concat()
+    }
+
+    fn inside_loop(&mut self, follow: impl FnOnce(&mut Self) -> Worlds<'a>) -> Worlds<'a> {
+        let outside = self.position;
+        self.position.loops += 1;
+        self.position.loops_began = outside.loops_began.or(Some(self.steps()));
+        let worlds = follow(self);
+        self.position = outside;
+        worlds
+    }
+
+    fn has_looped_long(&self) -> bool {
+        self.position.loops_began.is_some_and(|began| self.steps() - began > KNOWN_STEPS)
+    }
+
+    /// Gives the worlds that leave, in any round.
+    fn repeat(
+        &mut self,
+        mut worlds: Worlds<'a>,
+        at: Excerpt<'a>,
+        mut round: impl FnMut(&mut Self, Worlds<'a>) -> Round<'a>,
+    ) -> Worlds<'a> {
+        let (mut seen, mut vague) = (HashSet::new(), HashMap::new());
+        let (mut rounds, mut open_rounds, mut vague_rounds) = (0, 0, 0);
+        let mut gone = Vec::new();
+        loop {
+            worlds.retain(|world| seen.insert((world.fingerprint(), world.assumptions.len())));
+            if rounds >= KNOWN_ROUNDS || open_rounds >= OPEN_ROUNDS || self.has_looped_long() {
+                worlds = self.widened(worlds, &mut vague);
+                vague_rounds += 1;
+            }
+            if worlds.is_empty() {
+                return gone;
+            }
+            if vague_rounds > VAGUE_ROUNDS {
+                self.ledger.fell_short(Shortfall::Commands, at);
+                return [gone, worlds].concat();
+            }
+            let (mut again, left) = round(self, worlds);
+            rounds += 1;
+            open_rounds += usize::from(!again.is_empty() && left.iter().any(|world| world.flow == Flow::On));
+            again.iter_mut().for_each(|world| Rc::make_mut(&mut world.assumptions).forget_files());
+            gone = self.merged([gone, left].concat(), true);
+            worlds = self.merged(again, true);
+        }
+    }
+
+    /// Joins each world with those that began earlier rounds. Gives only those that this made vaguer.
+    fn widened(&mut self, worlds: Worlds<'a>, earlier: &mut HashMap<u64, World<'a>>) -> Worlds<'a> {
+        let mut changed = Vec::new();
+        for world in worlds {
+            self.spend(world.shell.variables.len());
+            let essence = world.essence();
+            let is_new = earlier.get_mut(&essence).is_none_or(|joined| joined.absorb(&world, || self.fresh()));
+            earlier.entry(essence).or_insert(world);
+            if is_new && !changed.contains(&essence) {
+                changed.push(essence);
+            }
+        }
+        changed.iter().map(|essence| earlier[essence].clone()).collect()
+    }
+}

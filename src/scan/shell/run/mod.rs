@@ -1,0 +1,304 @@
+//! Follows every way through a script at once, without running anything.
+//!
+//! Each statement takes one [`World`] and gives all that it may lead to.
+
+mod builtins;
+mod commands;
+mod control;
+mod ending;
+mod external;
+mod launches;
+mod loops;
+mod modules;
+mod nested;
+mod provision;
+mod streams;
+mod utilities;
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+pub(super) use modules::Module;
+
+use super::Includes;
+use super::expand::Expander;
+use super::ledger::Ledger;
+use super::syntax::{Assignment, Dialect, Kind, RawWord, Statement, collect_substitutions};
+use super::text::{Symbol, Text};
+use super::variables::Space;
+use super::world::{Flow, Status, World, Worlds};
+use crate::fact::{Scheduler, Shortfall, Syntax};
+use crate::input::{Document, Excerpt};
+use crate::scan::Refusal;
+use crate::scan::branches::Choices;
+
+/// A step is a command in one world, or as much work in expanding or copying variables.
+const STEPS_LIMIT: usize = 1_000_000;
+const PIECES_PER_STEP: usize = 24;
+/// Up to this many worlds are all kept apart. Of more, only those that differ in what could choose the network.
+const EXACT_WORLDS: usize = 32;
+/// After this many steps, too, only those are.
+const EXACT_STEPS: usize = 50_000;
+const WORLDS_LIMIT: usize = 256;
+/// Of statements, calls and sourced files inside each other.
+const DEPTH_LIMIT: usize = 150;
+
+pub(crate) struct Interpreter<'a, 'r> {
+    /// Where the commands that were given so far have led.
+    worlds: Worlds<'a>,
+    includes: &'r dyn Includes<'a>,
+    /// For the conditionals of modulefiles, which are read one way at a time.
+    choices: &'r mut Choices,
+    syntax: Syntax,
+    /// Start-up files, whose variables are facts of their own.
+    inherited_from: Vec<&'a Document>,
+    ledger: Ledger<'a>,
+    launches: launches::Record<'a>,
+    library: nested::Library<'a>,
+    position: Position,
+    pieces: usize,
+    symbols: usize,
+    /// Once there is one, every statement leads nowhere.
+    refusal: Option<Refusal>,
+}
+
+/// What surrounds the statement that is being followed.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    depth: usize,
+    /// How many more worlds the statements around it are being followed in.
+    others: usize,
+    loops: usize,
+    /// The work that was done when the outermost loop began.
+    loops_began: Option<usize>,
+    can_return: bool,
+}
+
+impl<'a, 'r> Interpreter<'a, 'r> {
+    pub(crate) fn new(includes: &'r dyn Includes<'a>, choices: &'r mut Choices, syntax: Syntax) -> Self {
+        let mut world = World::default();
+        world.shell.dialect = if syntax == Syntax::Csh { Dialect::Csh } else { Dialect::Sh };
+        Self {
+            worlds: vec![world],
+            includes,
+            choices,
+            syntax,
+            inherited_from: Vec::new(),
+            ledger: Ledger::default(),
+            launches: launches::Record::default(),
+            library: nested::Library::default(),
+            position: Position::default(),
+            pieces: 0,
+            symbols: 0,
+            refusal: None,
+        }
+    }
+
+    pub(crate) fn under(mut self, scheduler: Option<Scheduler>) -> Self {
+        self.worlds.iter_mut().for_each(|world| world.shell.scheduler = scheduler);
+        self
+    }
+
+    /// Follows commands of sh. An `exit` among them ends only them.
+    pub(crate) fn run_commands(&mut self, commands: Excerpt<'a>) -> Result<(), Refusal> {
+        self.advance(|this, world| this.run_excerpt(commands, Dialect::Sh, world))
+    }
+
+    /// Follows a command that a tool puts together.
+    pub(crate) fn run_statement(&mut self, statement: &Statement<'a>) -> Result<(), Refusal> {
+        self.advance(|this, world| this.statement(statement, world))
+    }
+
+    pub(crate) fn export(&mut self, assignment: &Assignment<'a>) -> Result<(), Refusal> {
+        self.advance(|this, world| this.assign_all(std::slice::from_ref(assignment), true, world))
+    }
+
+    /// Takes each world on through `step`. Whatever ended the step does not end the next.
+    fn advance(&mut self, step: impl FnMut(&mut Self, World<'a>) -> Worlds<'a>) -> Result<(), Refusal> {
+        let worlds = std::mem::take(&mut self.worlds);
+        let mut worlds = self.each(worlds, step);
+        worlds.iter_mut().for_each(|world| world.flow = Flow::On);
+        self.worlds = self.merged(worlds, false);
+        self.refusal.take().map_or(Ok(()), Err)
+    }
+
+    fn run(&mut self, statements: &[Statement<'a>], mut worlds: Worlds<'a>) -> Worlds<'a> {
+        let mut gone = Vec::new();
+        for statement in statements {
+            gone.extend(worlds.extract_if(.., |world| world.flow != Flow::On));
+            if gone.len() > 2 * WORLDS_LIMIT {
+                gone = self.merged(gone, true);
+            }
+            if worlds.is_empty() {
+                break;
+            }
+            let reads_status =
+                worlds.len() > 1 && ["?", "status", "return"].iter().any(|it| statement.at.text.contains(it));
+            worlds = self.merged(worlds, reads_status);
+            worlds = self.each(worlds, |this, world| this.statement(statement, world));
+        }
+        worlds.extend(self.merged(gone, true));
+        worlds
+    }
+
+    fn each<T>(&mut self, items: Vec<T>, mut step: impl FnMut(&mut Self, T) -> Worlds<'a>) -> Worlds<'a> {
+        let outside = self.position.others;
+        self.position.others = (outside + 1).saturating_mul(items.len().max(1)).min(WORLDS_LIMIT) - 1;
+        let worlds = items.into_iter().flat_map(|item| step(self, item)).collect();
+        self.position.others = outside;
+        worlds
+    }
+
+    fn statement(&mut self, statement: &Statement<'a>, world: World<'a>) -> Worlds<'a> {
+        self.spend(PIECES_PER_STEP);
+        if self.refusal.is_some() {
+            return Vec::new();
+        }
+        if self.position.depth > DEPTH_LIMIT {
+            self.ledger.fell_short(Shortfall::Commands, statement.at);
+            return vec![world.with_status(Status::Unknown)];
+        }
+        self.position.depth += 1;
+        let worlds = match &statement.kind {
+            Kind::Command(command) => self.command(command, statement.at, world),
+            Kind::Set(assignments) => self.assign_all(assignments, false, world),
+            Kind::Test(words) => self.test(words, statement.at, world),
+            Kind::Arithmetic(expression) => self.arithmetic(expression, world),
+            Kind::Group(body) => self.run(body, vec![world]),
+            Kind::Subshell(body) => self.subshell(world, |this, world| this.statement(body, world)),
+            Kind::Pipeline(stages) => self.pipeline(stages, world),
+            Kind::Not(condition) => self.negation(condition, world),
+            Kind::Chain(first, links) => self.chain(first, links, world),
+            Kind::If(arms) => self.conditional(arms, world),
+            Kind::Case(subject, arms) => self.case(subject, arms, world),
+            Kind::For(each) => self.for_loop(each, world),
+            Kind::While(repeated) => self.while_loop(repeated, world),
+            Kind::Function(function) => self.define(function, world),
+            Kind::Redirected(body, redirects) => self.redirected(body, redirects, world),
+            Kind::Label(_) => vec![world],
+            Kind::Labelled(body) => self.labelled(body, statement.at, world),
+        };
+        self.position.depth -= 1;
+        worlds
+    }
+
+    /// Gives what `attempt` makes of `words`, in each world that their substitutions and open questions lead to.
+    fn expand<'s, T>(
+        &mut self,
+        words: impl IntoIterator<Item = &'s RawWord<'a>>,
+        world: World<'a>,
+        attempt: impl Fn(&mut Expander<'_, 'a>) -> T,
+    ) -> Vec<(World<'a>, T)>
+    where
+        'a: 's,
+    {
+        let mut substitutions = Vec::new();
+        for word in words {
+            self.ledger.followed(word.at);
+            collect_substitutions(&word.parts, &mut substitutions);
+        }
+        let mut pending = vec![(world, Vec::new())];
+        for substitution in substitutions {
+            for (world, outputs) in std::mem::take(&mut pending) {
+                for (world, output) in self.substitute(substitution, world) {
+                    pending.push((world, [outputs.clone(), vec![(substitution.at, output)]].concat()));
+                }
+            }
+        }
+        let mut done = Vec::new();
+        while let Some((mut world, outputs)) = pending.pop().filter(|_| self.refusal.is_none()) {
+            let mut expander = Expander::new(&world, &outputs);
+            let value = attempt(&mut expander);
+            let effects = expander.effects;
+            self.spend(effects.work + world.assumptions.len() / 8);
+            let Some(fork) = effects.undecided else {
+                effects.lost.iter().for_each(|text| self.ledger.lost(text));
+                effects.assigned.into_iter().for_each(|((space, name), variable)| world.assign(space, &name, variable));
+                done.push((world, value));
+                continue;
+            };
+            for answer in [!fork.default.unwrap_or(true), fork.default.unwrap_or(true)] {
+                let mut half = world.clone();
+                Rc::make_mut(&mut half.assumptions).add(fork.question.clone(), answer);
+                half.way.leaves_defaults |= fork.default == Some(!answer);
+                self.spend(PIECES_PER_STEP);
+                pending.push((half, outputs.clone()));
+            }
+        }
+        done
+    }
+
+    /// Joins the worlds that need not be told apart.
+    fn merged(&mut self, worlds: Worlds<'a>, keeps_status: bool) -> Worlds<'a> {
+        if worlds.len() < 2 {
+            return worlds;
+        }
+        let mut worlds = self.joined_by(worlds, keeps_status, World::fingerprint);
+        let room = if self.steps() > EXACT_STEPS { 1 } else { EXACT_WORLDS / (self.position.others + 1) };
+        if worlds.len() > room.max(1) {
+            self.spend(worlds.iter().map(|world| world.shell.variables.len() / 4).sum());
+            worlds = self.joined_by(worlds, keeps_status, World::essence);
+        }
+        if worlds.len() > WORLDS_LIMIT {
+            // Those that take few arms stay, so that each arm is still read in some world.
+            worlds.sort_by_key(|world| world.way.conditions.iter().filter(|it| !it.starts_with("not ")).count());
+            worlds.truncate(WORLDS_LIMIT);
+            self.ledger.left_out_branches();
+        }
+        worlds
+    }
+
+    fn joined_by(&mut self, worlds: Worlds<'a>, keeps_status: bool, key: fn(&World<'a>) -> u64) -> Worlds<'a> {
+        let mut distinct: IndexMap<_, World> = IndexMap::new();
+        for world in worlds {
+            match distinct.entry((key(&world), keeps_status.then_some(world.status))) {
+                Entry::Occupied(mut same) => _ = same.get_mut().absorb(&world, || self.fresh()),
+                Entry::Vacant(place) => _ = place.insert(world),
+            }
+        }
+        distinct.into_values().collect()
+    }
+
+    /// For a value that has nothing to do with any other.
+    fn fresh(&mut self) -> Symbol {
+        self.symbols += 1;
+        Symbol::of(self.symbols)
+    }
+
+    fn unknown(&mut self, at: Excerpt<'a>) -> Text<'a> {
+        Text::unknown(format!("$({})", at.text.lines().next().unwrap_or_default()), at, self.fresh())
+    }
+
+    fn steps(&self) -> usize {
+        self.pieces / PIECES_PER_STEP
+    }
+
+    /// Counts work against the script's limit, in pieces of text that are handled.
+    fn spend(&mut self, pieces: usize) {
+        self.pieces += pieces;
+        self.choices.steps = self.steps();
+        if self.steps() > STEPS_LIMIT {
+            self.refusal.get_or_insert_with(|| {
+                Refusal::new(format!("the script takes more than {STEPS_LIMIT} steps to follow"))
+            });
+        }
+    }
+
+    /// Follows `body` with a copy of the shell, which is thrown away afterwards.
+    fn subshell(&mut self, world: World<'a>, body: impl FnOnce(&mut Self, World<'a>) -> Worlds<'a>) -> Worlds<'a> {
+        let (outside, position) = (world.shell.clone(), self.position);
+        let mut world = world;
+        if world.shell.variables.all(Space::Trap).next().is_some() {
+            world.shell.variables.retain(|(space, _), _| *space != Space::Trap);
+        }
+        self.spend(world.shell.variables.len() / 4);
+        let inside = body(self, world);
+        self.position = position;
+        let mut worlds = self.each(inside, Self::run_traps);
+        for world in &mut worlds {
+            (world.shell, world.flow) = (outside.clone(), Flow::On);
+        }
+        self.merged(worlds, true)
+    }
+}

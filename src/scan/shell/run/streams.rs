@@ -1,0 +1,233 @@
+//! Standard input and output, and the files that a script writes. Settings and whole scripts travel through them.
+
+use super::Interpreter;
+use super::commands::Call;
+use crate::input::{Excerpt, file_name};
+use crate::knowledge::shell;
+use crate::scan::shell::expand::{VALUE_BYTES, split};
+use crate::scan::shell::syntax::{Input, Redirects, Statement, Substitution};
+use crate::scan::shell::text::{Doubt, Field, Quoting, Text, place};
+use crate::scan::shell::variables::{Space, Variable};
+use crate::scan::shell::world::{Status, World, Worlds};
+
+const INPUT: &str = "input";
+const OUTPUT: &str = "output";
+
+impl<'a> World<'a> {
+    /// `None` where it comes from outside the script.
+    pub(super) fn input(&self) -> Option<Text<'a>> {
+        self.files.get(Space::Stream, INPUT).map(Variable::text)
+    }
+
+    /// Whether a file, a pipe or a substitution takes what is printed.
+    pub(super) fn is_heard(&self) -> bool {
+        self.files.get(Space::Stream, OUTPUT).is_some()
+    }
+
+    /// What the script wrote to this file. Scripts change folder in ways that are not all followed, so failing the
+    /// path, the name is enough.
+    pub(super) fn written(&self, name: &Text) -> Option<&Variable<'a>> {
+        let path = self.path(name);
+        let namesake = || self.files.all(Space::File).find(|(own, _)| file_name(own) == file_name(&path));
+        self.files.get(Space::File, &path).or_else(|| Some(namesake()?.1))
+    }
+}
+
+fn without_last_line_ends(text: Text<'_>) -> Text<'_> {
+    text.slice(0..text.known_parts().trim_end_matches('\n').len())
+}
+
+impl<'a> Interpreter<'a, '_> {
+    pub(super) fn print(&mut self, text: Text<'a>, at: Excerpt<'a>, world: &mut World<'a>) {
+        if let Some(so_far) = world.files.get(Space::Stream, OUTPUT).map(Variable::text) {
+            let whole = self.bounded(Text::join([so_far, text], ""), at);
+            world.files.set(Space::Stream, OUTPUT, whole);
+        }
+    }
+
+    pub(super) fn write(&mut self, name: &Text<'a>, text: Text<'a>, appends: bool, world: &mut World<'a>) {
+        let (shown, path) = (name.joined(), world.path(name));
+        let Some(at) =
+            name.site().filter(|_| !shown.starts_with("/dev/") && !shell::all().logs.matches(file_name(&shown)))
+        else {
+            return;
+        };
+        let before = world.files.text(Space::File, &path).filter(|_| appends).unwrap_or_default();
+        let mut file = self.bounded(Text::join([before, text], ""), at);
+        // The name as the script gives it, for reports.
+        file.elements[0].0 = shown;
+        world.files.set(Space::File, &path, file);
+    }
+
+    fn bounded(&mut self, text: Text<'a>, at: Excerpt<'a>) -> Variable<'a> {
+        self.spend(text.0.len() + text.len() / 64);
+        if text.len() + 16 * text.0.len() <= 4 * VALUE_BYTES {
+            return Variable::scalar(text, at);
+        }
+        self.ledger.lost_names(&text);
+        Variable::scalar(self.unknown(at), at)
+    }
+
+    pub(super) fn content(&mut self, name: &Text<'a>, at: Excerpt<'a>, world: &World<'a>) -> Text<'a> {
+        world.written(name).map_or_else(|| self.unknown(at), Variable::text)
+    }
+
+    /// Follows `body`, and gives what it printed.
+    fn captured(
+        &mut self,
+        at: Excerpt<'a>,
+        mut world: World<'a>,
+        body: impl FnOnce(&mut Self, World<'a>) -> Worlds<'a>,
+    ) -> Vec<(World<'a>, Text<'a>)> {
+        let outside = world.files.get(Space::Stream, OUTPUT).cloned();
+        world.files.set(Space::Stream, OUTPUT, Variable::scalar(Text::default(), at));
+        let with_output = |mut world: World<'a>| {
+            let output = world.files.text(Space::Stream, OUTPUT).unwrap_or_default();
+            world.files.put(Space::Stream, OUTPUT, outside.clone());
+            (world, output)
+        };
+        body(self, world).into_iter().map(with_output).collect()
+    }
+
+    /// Follows `body` with this input. `None` leaves the input as it is.
+    pub(super) fn fed(
+        &mut self,
+        input: Option<Variable<'a>>,
+        mut world: World<'a>,
+        body: impl FnOnce(&mut Self, World<'a>) -> Worlds<'a>,
+    ) -> Worlds<'a> {
+        let Some(input) = input else { return body(self, world) };
+        let outside = world.files.get(Space::Stream, INPUT).cloned();
+        world.files.set(Space::Stream, INPUT, input);
+        let mut worlds = body(self, world);
+        worlds.iter_mut().for_each(|world| world.files.put(Space::Stream, INPUT, outside.clone()));
+        worlds
+    }
+
+    pub(super) fn substitute(
+        &mut self,
+        substitution: Substitution<'a>,
+        world: World<'a>,
+    ) -> Vec<(World<'a>, Text<'a>)> {
+        let Substitution { commands, at, .. } = substitution;
+        let dialect = world.shell.dialect;
+        if let Some(name) = commands.text.trim().strip_prefix('<') {
+            let content = self.content(&Text::written(commands.narrow(name.trim())), at, &world);
+            return vec![(world, without_last_line_ends(content))];
+        }
+        let outputs = self.captured(at, world, |this, world| {
+            this.subshell(world, |this, world| this.run_excerpt(commands, dialect, world))
+        });
+        let value = |(mut world, output): (World<'a>, Text<'a>)| {
+            if !substitution.is_file {
+                return (world, without_last_line_ends(output));
+            }
+            let name = Text::known(format!("/proc/self/fd/{}", place(at).1), at);
+            self.write(&name, output, false, &mut world);
+            (world, name)
+        };
+        outputs.into_iter().map(value).collect()
+    }
+
+    pub(super) fn pipeline(&mut self, stages: &[Statement<'a>], world: World<'a>) -> Worlds<'a> {
+        let Some((last, earlier)) = stages.split_last() else { return vec![world] };
+        let follow = |this: &mut Self, stage: &Statement<'a>, input, world| {
+            this.fed(input, world, |this, world| this.subshell(world, |this, world| this.statement(stage, world)))
+        };
+        let mut fed = vec![(world, None)];
+        for stage in earlier {
+            for (world, input) in std::mem::take(&mut fed) {
+                let outputs = self.captured(stage.at, world, |this, world| follow(this, stage, input, world));
+                fed.extend(
+                    outputs.into_iter().map(|(world, output)| (world, Some(Variable::scalar(output, stage.at)))),
+                );
+            }
+        }
+        self.each(fed, |this, (world, input)| follow(this, last, input, world))
+    }
+
+    pub(super) fn redirected(
+        &mut self,
+        body: &Statement<'a>,
+        redirects: &Redirects<'a>,
+        world: World<'a>,
+    ) -> Worlds<'a> {
+        let expanded = self.expand(redirects.words(), world, |expander| {
+            let input =
+                redirects.input.iter().map(|(Input::File(word) | Input::Document(word) | Input::Line(word))| word);
+            let input = input.map(|word| expander.text(word)).next();
+            (input, redirects.output.as_ref().map(|output| expander.text(&output.file)))
+        });
+        self.each(expanded, |this, (world, (input, file))| {
+            let input = input.map(|mut text| {
+                match redirects.input {
+                    Some(Input::File(_)) => text = this.content(&text, body.at, &world),
+                    Some(Input::Line(_)) => text.glue("\n"),
+                    Some(Input::Document(_)) | None => {}
+                }
+                Variable::scalar(text, body.at)
+            });
+            let follow = |this: &mut Self, world| this.fed(input, world, |this, world| this.statement(body, world));
+            let Some(file) = file.filter(|file| !matches!(file.joined().as_str(), "1" | "/dev/stdout")) else {
+                return follow(this, world);
+            };
+            let appends = redirects.output.as_ref().is_some_and(|output| output.appends);
+            let outputs = this.captured(body.at, world, follow);
+            let written = |(mut world, output)| {
+                if file.joined() != "2" {
+                    this.write(&file, output, appends, &mut world);
+                }
+                world
+            };
+            outputs.into_iter().map(written).collect()
+        })
+    }
+
+    /// `read`, and `mapfile`, which reads all the lines into an array.
+    pub(super) fn read(&mut self, call: Call<'_, 'a>, mut world: World<'a>) -> Worlds<'a> {
+        let takes_value =
+            |option: &Field| option.text.starts_with('-') && option.text.ends_with(['d', 'n', 'N', 'p', 'u']);
+        let is_name = |pair: &&[Field]| !pair[1].text.starts_with('-') && !takes_value(&pair[0]);
+        let mut names: Vec<&str> = call.fields.windows(2).filter(is_name).map(|pair| pair[1].text.as_str()).collect();
+        if names.is_empty() {
+            names.push(if call.name() == "read" { "REPLY" } else { "MAPFILE" });
+        }
+        let fills_list = call.name() != "read" || call.has_option('a');
+        let is_plain = !call.fields.iter().any(takes_value);
+        let lines = world.input().map(|input| input.lines()).unwrap_or_default();
+        let is_open = world.input().is_none() || !is_plain || lines.first().is_some_and(Text::is_wholly_unknown);
+        if is_open {
+            lines.iter().for_each(|line| self.ledger.lost(line));
+            for name in names {
+                let value = if fills_list {
+                    Text::doubtful(format!("${name}"), call.at, Doubt::Words(self.fresh()))
+                } else {
+                    self.unknown(call.at)
+                };
+                world.assign_text(name, value, call.at);
+            }
+            return vec![world.with_status(Status::Unknown)];
+        }
+        let taken = if call.name() == "read" { lines.len().min(1) } else { lines.len() };
+        let rest = world.input().unwrap_or_default().after(lines[..taken].iter().map(|line| line.len() + 1).sum());
+        self.spend(rest.0.len() + rest.len() / 16);
+        world.files.set(Space::Stream, INPUT, Variable::scalar(rest, call.at));
+        let separators =
+            world.shell.variables.text(Space::Variable, "IFS").map_or(" \t\n".to_owned(), |ifs| ifs.joined());
+        let values = match &lines[..taken] {
+            [line] if call.name() == "read" => split(
+                &line.clone().with_quoting(Quoting::Expanded),
+                &separators,
+                if fills_list { usize::MAX } else { names.len() },
+            ),
+            lines => lines.to_vec(),
+        };
+        if fills_list {
+            world.assign(Space::Variable, names[0], Variable::list(values, call.at));
+        } else {
+            let mut values = values.into_iter();
+            names.iter().for_each(|name| world.assign_text(name, values.next().unwrap_or_default(), call.at));
+        }
+        vec![world.with_status(taken > 0)]
+    }
+}

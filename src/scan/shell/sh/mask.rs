@@ -1,0 +1,32 @@
+//! Hides from the grammar what it would misread. Every byte keeps its place, and words are read from the source.
+
+use regex::{Captures, regex};
+
+use crate::scan::shell::word::placeholder;
+
+pub(super) fn for_grammar(text: &str) -> String {
+    let as_word = |found: &Captures| "_".repeat(found[0].len());
+    let text = placeholder().replace_all(text, as_word);
+    // It cuts `/apps/$name/$version` in two, and knows only some of the operators in `${...}`.
+    let text = regex!(r#"\$\{[^\n{}()`'"\\]*\}|\$[A-Za-z_]"#).replace_all(&text, as_word);
+    // Its expressions are narrower than those of bash. One word for each expression keeps the statement's shape.
+    let expression = regex!(
+        r#"(?x) \(\( (?: [^()'"\n] | \( [^()'"\n]* \) )+ \)\)
+              | \[\[\s (?: [^'"\n\\] | \\(?s:.) | (?:&&|\|\|)\ *\n | '[^'\n]*' | "[^"\n]*" )+? \s\]\]"#
+    );
+    let text = expression.replace_all(&text, |found: &Captures| {
+        let (whole, end) = (&found[0], found[0].len() - 2);
+        let inside: String = match whole.starts_with('[') {
+            true => format!(" {} ", "_".repeat(end - 4)),
+            false => whole[2..end].bytes().map(|byte| if byte == b';' { ';' } else { '_' }).collect(),
+        };
+        [&whole[..2], &inside, &whole[end..]].concat()
+    });
+    // To a shell `[` is a command like any other, so a malformed test does not spoil the lines around it.
+    let text = regex!(r"(?m)(^|[\s;&|(!])\[([ \t])").replace_all(&text, "${1}_$2");
+    let text = regex!(r"(?m)([ \t])\]($|[\s;&|)])").replace_all(&text, "${1}_$2");
+    let text = text.replace(" == ", " != ").replace(" =~ ", " != ");
+    // It takes `time` for a command, and `&` or `;` after a here-document's name for a part of that name.
+    let text = regex!(r"(?m)^(\s*)time( +(?:[{(]|(?:for|while|until|if|case) ))").replace_all(&text, "$1    $2");
+    regex!(r#"(?m)(<<-? *['"]?\w+['"]?[^\n&;|]*)[&;]( *)$"#).replace_all(&text, "$1 $2").into_owned()
+}

@@ -1,0 +1,133 @@
+//! Real shells judge the reader of scripts.
+//!
+//! Each generated script is run under its shell, for every value of its inputs, with a launcher that only records its
+//! arguments and environment. `SCRIPTS=5000 SEED=7 cargo test --test cli generated -- --nocapture` makes a longer run.
+
+mod grammar;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use grammar::Shell;
+use mpi_doctor::{Fabric, Host, Question, diagnose, gather};
+use rayon::prelude::*;
+use regex::regex;
+
+use crate::support::Job;
+
+const MOCKS: [(&str, &str); 4] = [
+    ("mpirun", "echo \"OMPI_MCA_btl=$OMPI_MCA_btl $*\" >> \"$HOME/launches\""),
+    ("module", ":"),
+    ("monitor", "case $1 in -*) shift;; esac; exec \"$@\""),
+    ("sbatch", "if [ \"$1\" = --wrap ]; then exec sh -c \"$2\"; fi; exec sh \"$@\""),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Answer {
+    Ready,
+    Unknown,
+    Pinned,
+}
+
+fn number_in(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |value| value.parse().unwrap())
+}
+
+/// What Jinja makes of the two forms of tag that the grammar writes.
+fn rendered(template: &str, site: &str) -> String {
+    let block = regex!(r"(?s)\{% if SITE == '(\w+)' %\}\n(.*?)(?:\{% else %\}\n(.*?))?\{% endif %\}\n");
+    let arm = |found: &regex::Captures| {
+        found.get(if &found[1] == site { 2 } else { 3 }).map_or("", |arm| arm.as_str()).to_owned()
+    };
+    block.replace_all(template, arm).into_owned()
+}
+
+/// `None` if no run launched anything.
+fn really(shell: Shell, script: &str, mocks: &Path) -> Option<Answer> {
+    let job = Job::new(&[("launches", "")]);
+    let values = |name: &str, all: &'static [&str]| if script.contains(name) { all } else { &all[..1] };
+    for site in values("SITE", &["old", "new", "other"]) {
+        job.write("run", rendered(script, site));
+        for network in values("NET", &["", "ib", "eth", "other"]) {
+            let mut run = Command::new(format!("{shell:?}").to_lowercase());
+            run.args((shell == Shell::Tcsh).then_some("-f")).arg("run").current_dir(job.path()).env_clear();
+            run.env("PATH", format!("{}:/usr/bin:/bin", mocks.display())).env("HOME", job.path()).env("NET", network);
+            run.stdin(Stdio::null()).output().unwrap_or_else(|error| panic!("this test needs {shell:?}: {error}"));
+        }
+    }
+    // An option beats the environment, and comes after it in the record.
+    let is_pinned = |launch: &str| regex!(r"btl[= ](\S*)").captures_iter(launch).last().unwrap()[1].contains("openib");
+    let launches = fs::read_to_string(job.path().join("launches")).unwrap();
+    launches.lines().map(|launch| if is_pinned(launch) { Answer::Pinned } else { Answer::Ready }).max()
+}
+
+/// The worst of the doctor's verdicts, and the text with the report on it.
+fn as_read(name: &str, text: &str) -> (Answer, String) {
+    let job = Job::new(&[(name, text)]);
+    let report = diagnose(&gather(&[job.path().join(name)], Host::Ignore), &Question::default().target(Fabric::Tcp));
+    let answer = |subject: &serde_json::Value| match subject["verdicts"]["tcp"].as_str().unwrap() {
+        "ready" => Answer::Ready,
+        "unknown" => Answer::Unknown,
+        _ => Answer::Pinned,
+    };
+    let worst = serde_json::to_value(&report).unwrap()["subjects"].as_array().unwrap().iter().map(answer).max();
+    (worst.unwrap_or(Answer::Unknown), format!("{text}\n{report}"))
+}
+
+fn as_mail(script: &str, is_quoted: bool) -> String {
+    let script: String = script.lines().map(|line| format!("{}{line}\n", if is_quoted { "> " } else { "" })).collect();
+    format!(
+        "Hello,\n\nsince the move my job doesn't start (it did in May). This is the script:\n\n{script}\nThanks for any help!\n"
+    )
+}
+
+#[test]
+fn the_doctor_reads_generated_scripts_as_real_shells_run_them() {
+    let mocks = Job::new(&[]);
+    for (name, body) in MOCKS {
+        mocks.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(mocks.path().join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let first = number_in("SEED", 0) << 32;
+    let judge = |seed: u64| {
+        let shell = [Shell::Bash, Shell::Dash, Shell::Bash, Shell::Tcsh][usize::try_from(seed % 4).unwrap()];
+        let script = grammar::script(shell, seed);
+        let truth = really(shell, &script, mocks.path())?;
+        let read = [
+            ("file", as_read("job", &script)),
+            ("mail", as_read("mail.txt", &as_mail(&script, seed.is_multiple_of(3)))),
+        ];
+        Some(read.map(|(form, (answer, shown))| ((form, truth, answer), shown)))
+    };
+    let outcomes: Vec<_> =
+        (first..first + number_in("SCRIPTS", 240)).into_par_iter().filter_map(judge).flatten().collect();
+    let mut counts = BTreeMap::new();
+    for (outcome, script) in &outcomes {
+        let (count, shortest) = counts.entry(*outcome).or_insert((0, script));
+        *count += 1;
+        *shortest = std::cmp::min_by_key(*shortest, script, |script| script.len());
+    }
+    for ((form, truth, answer), (count, shortest)) in &counts {
+        println!("{count} {truth:?} read as {answer:?} from a {form}");
+        if truth != answer {
+            println!("{shortest}");
+        }
+    }
+    assert!(
+        !counts.keys().any(|(_, truth, answer)| (*truth, *answer) == (Answer::Pinned, Answer::Ready)),
+        "a false all-clear"
+    );
+    for wanted in [Answer::Ready, Answer::Pinned] {
+        let answers: Vec<Answer> =
+            outcomes.iter().filter(|((_, truth, _), _)| *truth == wanted).map(|((.., answer), _)| *answer).collect();
+        let exact = answers.iter().filter(|answer| **answer == wanted).count();
+        assert!(
+            exact * 10 > outcomes.len() && exact * 100 >= answers.len() * 98,
+            "{exact} of {} {wanted:?} are exact",
+            answers.len()
+        );
+    }
+}
