@@ -63,14 +63,14 @@ impl Fix {
             warn("nothing is changed yet; add --write to apply this");
         }
         let open: Vec<&Subject> = fix.subjects.iter().filter(|subject| subject.verdict() != Verdict::Ready).collect();
-        let unread: IndexSet<String> =
-            fix.subjects.iter().flat_map(|subject| &subject.findings).filter_map(gap).collect();
+        let unread: IndexSet<String> = fix.subjects.iter().flat_map(|subject| &subject.gaps).map(gap).collect();
         unread.iter().for_each(|gap| warn(gap));
         match open.first() {
             Some(subject) => warn(&format!(
                 "no edit can settle {}: {}\nSee `mpi-doctor check --target {}`.",
                 subject.name,
-                subject.answer,
+                // The commands that the answer points to are in the report of `check`.
+                subject.answer.replace("run the first command below", "find out first"),
                 self.target.id()
             )),
             None if fix.drafts.is_empty() => warn(&format!("nothing to change: the job is ready for {}", self.target)),
@@ -84,7 +84,7 @@ impl Fix {
 }
 
 /// What the doctor did not read or understand, and so cannot have mended.
-fn gap(finding: &Finding) -> Option<String> {
+fn gap(finding: &Finding) -> String {
     let place = finding.evidence.iter().find(|origin| origin.span.is_some()).map(|origin| format!("{origin}: "));
-    finding.withholds_ready().then(|| format!("{}{}", place.unwrap_or_default(), finding.message))
+    format!("{}{}", place.unwrap_or_default(), finding.message)
 }

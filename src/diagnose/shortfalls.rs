@@ -11,7 +11,7 @@ fn obstacle(fact: &Fact) -> Option<Obstacle> {
         Claim::Shortfall(Shortfall::Branches) => Obstacle::new("branches-left-unread"),
         Claim::Shortfall(Shortfall::Commands) => Obstacle::new("commands-left-unread"),
         Claim::Shortfall(Shortfall::Combinations) => Obstacle::new("combinations-left-unjudged"),
-        Claim::Unread(Unread::Word(word) | Unread::LauncherOptions(word)) => {
+        Claim::Unread(Unread::Word(word) | Unread::Text(word) | Unread::LauncherOptions(word)) => {
             Obstacle::new("word-not-understood").with("word", word)
         }
         Claim::Unread(Unread::NamedFile(name)) if fact.origin.span.is_none() => {
@@ -23,14 +23,6 @@ fn obstacle(fact: &Fact) -> Option<Obstacle> {
         _ => return None,
     };
     Some(obstacle.with("file", &fact.origin.path).citing([&fact.origin]))
-}
-
-impl Finding {
-    pub(crate) fn withholds_ready(&self) -> bool {
-        ["-not-understood", "-file-not-read", "-left-unread", "-left-unjudged"]
-            .iter()
-            .any(|ending| self.rule.ends_with(ending))
-    }
 }
 
 pub(super) fn findings<'f>(facts: impl Iterator<Item = &'f Fact>) -> Vec<Finding> {
@@ -50,7 +42,9 @@ pub(super) fn first(facts: &[&Fact]) -> Option<Missing> {
         Claim::Unread(Unread::LauncherOptions(word)) => {
             format!("{word} ({}) may hold options that choose the network.", fact.origin)
         }
-        Claim::Unread(Unread::Word(word)) => format!("What {word} ({}) does to the launch.", fact.origin),
+        Claim::Unread(Unread::Word(word) | Unread::Text(word)) => {
+            format!("What {word} ({}) does to the launch.", fact.origin)
+        }
         _ => format!("What the part of {} that was left out does to the launch.", fact.origin.path),
     };
     Some(Missing::new(why, &remedies::all().show.launch_line))

@@ -45,6 +45,9 @@ pub(crate) struct Subject {
     /// What the user may expect to need a change, and does not.
     pub unchanged: Option<String>,
     pub libraries: Vec<Library>,
+    /// Those of the findings that keep it from being ready, since they are about what was not read or understood.
+    #[serde(skip)]
+    pub gaps: Vec<Finding>,
     #[serde(skip)]
     pub is_default: bool,
     /// The launch line and branch, where that line starts several programs as one job.
@@ -94,6 +97,7 @@ impl Subject {
         let is_vouched_for = |fact: &Fact| case.placement.as_ref().is_some_and(|placement| placement.vouches_for(fact));
         let shortfalls = super::shortfalls::findings(facts.iter().copied().filter(|fact| !is_vouched_for(fact)));
         Some(Self {
+            gaps: shortfalls.clone(),
             name: name(&case),
             branch: if conditions.is_empty() { place } else { Some(conditions.join(" and ")) },
             answer: other_answer.unwrap_or_else(|| answer::of(&case)),

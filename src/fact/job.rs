@@ -150,6 +150,8 @@ pub(crate) enum Unread {
     LauncherOptions(String),
     /// A word that could choose an MPI or a network, and that no reader applied or showed not to apply.
     Word(String),
+    /// A variable or a program's output, as written, that is obeyed as commands or exported: `eval "$(cat site.env)"`.
+    Text(String),
     /// Any other file that the job reads or runs: a file of launcher options, a wrapper around the program.
     NamedFile(String),
     /// An Open MPI platform file that a configure line names.
@@ -161,7 +163,10 @@ pub(crate) enum Unread {
 impl Unread {
     /// Whether it may hold a setting that the verdict does not allow for. A module counts as its name says.
     pub(crate) fn could_choose(&self) -> bool {
-        matches!(self, Self::SourcedFile(_) | Self::LauncherOptions(_) | Self::Word(_) | Self::NamedFile(_))
+        matches!(
+            self,
+            Self::SourcedFile(_) | Self::LauncherOptions(_) | Self::Word(_) | Self::Text(_) | Self::NamedFile(_)
+        )
     }
 }
 

@@ -16,6 +16,8 @@ pub(crate) struct Commands {
     pub steps: Patterns,
     pub shells: Patterns,
     pub scripts: Patterns,
+    pub helpers: Patterns,
+    pub environment_printers: Patterns,
     pub logs: Patterns,
     pub initialisers: Patterns,
 }

@@ -93,7 +93,9 @@ impl<'q> Judge<'q> {
         }
         let is_serial = |subject: &Subject| subject.mpi.as_ref().is_some_and(|mpi| mpi.family == "none");
         // That a script sources a file does not make it one about MPI.
-        let is_quiet = |subject: &Subject| subject.findings.iter().all(|finding| finding.rule == "named-file-not-read");
+        let is_quiet = |subject: &Subject| {
+            subject.findings.iter().all(|finding| subject.gaps.iter().any(|gap| gap.rule == finding.rule))
+        };
         if all.iter().all(|subject| is_quiet(subject) && (is_serial(subject) || subject.mpi.is_none()))
             && !facts.iter().any(is_about_mpi)
         {

@@ -90,14 +90,16 @@ pub(super) fn excuse_configure_lines(facts: &mut Vec<Fact>) {
 /// The settings in a text that no reader has applied. Those in comments are shown not to apply.
 pub(super) fn unaccounted(document: &Document, facts: &[Fact], is_followed: impl Fn(usize) -> bool) -> Vec<Fact> {
     let text = document.text();
-    let mut signs = signs::find(text).filter(|sign| sign.chooses() && !is_followed(sign.bytes.start)).peekable();
+    let mut signs = signs::find(text).filter(|sign| sign.kind.chooses() && !is_followed(sign.bytes.start)).peekable();
     if signs.peek().is_none() {
         return Vec::new();
     }
     let applied = Applied::new(facts);
     let unread = signs.filter_map(|sign| {
         let origin = document.origin(sign.bytes.clone());
-        let is_comment = regex!(r"^[>\s]*(?:#|!|//)|\s#\s").is_match(&origin.text[..origin.mark.start]);
+        // After code, `#` opens a comment. In a sentence it is a number sign.
+        let is_comment =
+            regex!(r"^[>\s]*(?:#|!|//|[\w.-]+\s*[=:(].*\s#\s)").is_match(&origin.text[..origin.mark.start]);
         applied.unread(&text[sign.bytes], sign.kind, origin).filter(|_| !is_comment)
     });
     unread.take(MOST_REPORTED).collect()
@@ -130,4 +132,25 @@ pub(super) fn unseen(document: &Document, facts: &[Fact]) -> Vec<Fact> {
         !facts.iter().any(is_seen)
     });
     unread
+}
+
+/// Ranges of bytes, sorted and apart.
+#[derive(Default)]
+pub(crate) struct Stretches(Vec<std::ops::Range<usize>>);
+
+impl Stretches {
+    pub(crate) fn new(ranges: impl Iterator<Item = std::ops::Range<usize>>) -> Self {
+        let mut ranges: Vec<_> = ranges.collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
+        Self(ranges)
+    }
+
+    pub(crate) fn holds(&self, byte: usize) -> bool {
+        self.0.get(self.0.partition_point(|range| range.end <= byte)).is_some_and(|range| range.contains(&byte))
+    }
 }

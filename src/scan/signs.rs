@@ -22,6 +22,8 @@ pub(crate) enum Kind {
     Name,
     /// The option of a configure line that chooses an MPI's device.
     BuildOption,
+    /// A bare value that asks for RDMA: `openib`. Only `rdma_values` gives these.
+    Value,
 }
 
 #[derive(Clone, Debug)]
@@ -30,10 +32,10 @@ pub(crate) struct Sign {
     pub bytes: Range<usize>,
 }
 
-impl Sign {
+impl Kind {
     /// Whether it makes a choice wherever it takes effect. A launcher or a name alone does not.
-    pub(crate) fn chooses(&self) -> bool {
-        matches!(self.kind, Kind::LauncherOption | Kind::Setting | Kind::BuildOption)
+    pub(crate) fn chooses(self) -> bool {
+        matches!(self, Kind::LauncherOption | Kind::Setting | Kind::BuildOption)
     }
 }
 
@@ -82,7 +84,7 @@ fn kind(before: &str, word: &str, after: &str) -> Option<Kind> {
     let lead = &before[before.floor_char_boundary(before.len().saturating_sub(40))..];
     if settings::is_choosing(word) {
         let is_assigned =
-            regex!(r#"^(?:["'\]]*[ \t]*(?:\+?=|:[ \t])|["'][ \t]*[,:]\s*)[ \t]*["']*[\w^$`{%@<]"#).is_match(after);
+            regex!(r#"^(?:["'\]]*[ \t]*(?:[+:?]?=|:[ \t])|["'][ \t]*[,:]\s*)[ \t]*["']*[\w^$`{%@<]"#).is_match(after);
         let follows_a_setter = regex!(r#"(?:setenv|pushenv|-g?env)[\s("']+$"#).is_match(lead);
         return Some(if is_assigned || follows_a_setter { Kind::Setting } else { Kind::Name });
     }
@@ -107,6 +109,16 @@ fn sets_nothing_that_chooses(option: &str, after: &str) -> bool {
         launchers::all().option("", option).filter(|option| matches!(option.form, Form::Parameter | Form::Variable));
     option
         .is_some_and(|option| !settings::is_choosing(&format!("{}{}", option.sets.as_deref().unwrap_or(""), &name[1])))
+}
+
+/// Those in a path do not count.
+pub(crate) fn rdma_values(text: &str) -> impl Iterator<Item = Sign> {
+    let no_paths =
+        text.split_ascii_whitespace().filter(|word| !word.starts_with(['/', '.', '$']) && !word.contains("=/"));
+    no_paths.flat_map(value_words).filter(|word| settings::is_rdma_value(word)).map(|word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        Sign { kind: Kind::Value, bytes: start..start + word.len() }
+    })
 }
 
 /// The words of a value such as `shm:dapl` or `--fabric=ibv`.

@@ -117,6 +117,13 @@ fn branches_that_are_left_unread_are_named() {
 }
 
 #[test]
+fn one_command_does_not_expand_in_ever_more_ways() {
+    for words in [numbered("${V@:+-a} ", 40), numbered("$(probe @ && echo a) ", 40), "{a,b}".repeat(800)] {
+        assert_eq!(pinned("job.sh", &format!("{HEAD}tool {words}\n{LAUNCH}")), "launch", "{words:.40}");
+    }
+}
+
+#[test]
 fn conditions_that_choose_nothing_do_not_multiply() {
     let choices = numbered("if probe @; then A@=1; else A@=2; fi\n", 300);
     let subject = &subjects("job.sh", &format!("{HEAD}{choices}{LAUNCH}"))[0];

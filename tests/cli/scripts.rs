@@ -66,6 +66,20 @@ fn a_launch_is_found_wherever_a_shell_would_run_it() {
             "sbatch --export=ALL,OMPI_MCA_pml=cm --wrap 'FREE'",
             "site-run -n 4 --mpi-args='ON' ./wrf.exe",
             "for f in *.nml; do PIN; done",
+            "mpirun -np 4 `# ranks` ON ./wrf.exe",
+            "export OMPI_MCA_pml=cm\n<<OLD\nunset OMPI_MCA_pml\nOLD\nFREE",
+            "export OMPI_MCA_pml=cm\n: '\nunset OMPI_MCA_pml\n'\nFREE",
+            "i=0; until [ $i -ge 3 ]; do i=$[i+1]; done\nPIN",
+            "declare -i i=0; while [ $i -lt 3 ]; do i=i+1; done\nPIN",
+            "add() { local -n list=$1; list+=(ON); }\nadd opts\nmpirun \"${opts[@]}\" ./wrf.exe",
+            "go() { while getopts p: o; do pml=$OPTARG; done; mpirun --mca pml $pml ./wrf.exe; }\ngo -p cm",
+            "read -r -d '' OPTS <<EOF\nON\nEOF\nmpirun $OPTS ./wrf.exe",
+            "echo 'mpirun --mca pml XX ./wrf.exe' > job.in\nsed 's/XX/cm/' job.in > job.sh\nsh job.sh",
+            "echo ON ./wrf.exe | xargs mpirun",
+            "find . -maxdepth 0 -exec PIN \\;",
+            "NET=@NET@\nif [ $NET = ib ]; then PIN; else FREE; fi",
+            "FREE\ncat done.flag && exit 0\nPIN",
+            "set -o pipefail\nif ! check | tee check.log; then PIN; else FREE; fi",
             "ulimit -a\nmodule list\nPIN",
         ],
     );
@@ -111,6 +125,14 @@ fn what_is_not_followed_withholds_ready() {
             "mpirun -np 4 ./bind.sh ./wrf.exe",
             "./run_model.sh",
             "FREE\nset_transport openib",
+            "eval \"$(cat site.env)\"\nFREE",
+            "export $(grep -v '^#' site.env | xargs)\nFREE",
+            "FREE\nbash < step2.sh",
+            "FREE\n./forecast.sh",
+            "KEY=\nif [ -z \"$KEY\" ]; then exit 1; fi\nPIN",
+            "go() { PIN; }\nFREE\n$STAGE",
+            "shopt -s nocasematch\nb=tcp; [[ IB == ib ]] && b=openib\nmpirun --mca pml ob1 --mca btl $b,self ./wrf.exe",
+            "trap 'export OMPI_MCA_pml=cm' ERR\nfalse\nFREE",
             "FREE\nsed -i 's/^btl.*/OMPI_MCA_btl=openib/' site.env",
             "FREE\nOMPI_MCA_pml=cm run_model wrf.exe",
             "eval $(echo export OMPI_MCA_btl=bineqo | rev)\nFREE",
@@ -136,6 +158,24 @@ fn a_file_that_is_given_too_is_followed() {
         let job = Job::new(&[("job.sh", &format!("{HEAD}{}", spelt_out(line))), ("other.sh", &spelt_out(other))]);
         let output = job.doctor().args(["check", "job.sh", "--no-host", "--format", "json"]).output().unwrap();
         assert_eq!(json(&output)["subjects"][0]["pinned_to_ib"], "launch", "{line}");
+    }
+}
+
+#[test]
+fn in_a_part_of_a_script_nothing_is_shown_dead() {
+    for commands in
+        ["FREE\nand my start-up file has\nexport OMPI_MCA_pml=cm", "FREE\nexit\nPIN", "FREE\nlater() {\n  PIN\n}"]
+    {
+        let mail = format!("Hello,\n\nmodule load openmpi/4.1.4\n{}", spelt_out(commands));
+        assert_eq!(verdict(&[("mail.txt", &mail)]), "unknown", "{commands}");
+    }
+}
+
+#[test]
+fn a_written_file_does_not_hide_the_one_on_disk() {
+    for lines in ["echo 'A=1' >> env.sh; . ./env.sh", "echo 'A=1' > old/env.sh; . ./env.sh"] {
+        let script = format!("{HEAD}{lines}\n{}", spelt_out("FREE"));
+        assert_eq!(verdict(&[("job.sh", &script), ("env.sh", "export OMPI_MCA_pml=cm\n")]), "relaunch", "{lines}");
     }
 }
 

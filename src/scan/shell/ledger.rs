@@ -1,7 +1,8 @@
 //! Keeps account of the words that could choose an MPI or a network, so that none is passed over in silence.
 //!
-//! In a script that parses, each such word is followed or stands in code that no run reaches. What is left are the
-//! words in broken statements, and those that flow into something that the interpreter does not follow.
+//! A word that no fact applies is reported if it stands in a broken statement, or flows into something that is not
+//! followed. Otherwise it is dead, printed or overridden. That is believed only while the interpreter has met nothing
+//! that could have misled it.
 
 use std::collections::BTreeMap;
 
@@ -13,13 +14,34 @@ use super::variables::{Variable, software_in};
 use crate::fact::{Claim, Fact, Origin, Shortfall, Unread};
 use crate::input::{Excerpt, file_name};
 use crate::knowledge::{settings, shell};
-use crate::scan::audit::Applied;
+use crate::scan::audit::{Applied, Stretches};
 use crate::scan::signs::{self, Kind, Sign};
+
+/// Which words of a text count, when it goes where it is not followed. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lost {
+    /// Variables with their values. For a launch line, whose options are its own reader's to account for.
+    Variables,
+    /// Launchers' options too. For text that is most likely data.
+    Settings,
+    /// Bare values such as `openib` too. For the arguments of a command, which may put them in the right place.
+    Values,
+    /// Launchers and the names of variables too. For code that should have been followed.
+    Names,
+}
 
 struct Suspect<'a> {
     word: String,
     at: Excerpt<'a>,
     kind: Kind,
+}
+
+/// A word in a statement that parses.
+struct Written<'a> {
+    suspect: Suspect<'a>,
+    is_followed: bool,
+    /// There, code may only seem dead.
+    is_in_broken_script: bool,
 }
 
 #[derive(Default)]
@@ -28,9 +50,14 @@ pub(super) struct Ledger<'a> {
     first: Option<Excerpt<'a>>,
     /// Each is reported unless some fact applies it.
     suspects: IndexMap<Place, Suspect<'a>>,
-    /// In a broken script, code may only seem dead. These are cleared by following them.
-    unfollowed: BTreeMap<Place, Suspect<'a>>,
+    written: BTreeMap<Place, Written<'a>>,
+    is_distrusted: bool,
+
     unknown_commands: IndexMap<Place, Field<'a>>,
+    /// Scripts and other text that are obeyed and were not seen.
+    unseen_code: IndexMap<Place, Fact>,
+    /// The last `exit` with which the script gave up.
+    failure: Option<Excerpt<'a>>,
     notes: Vec<Fact>,
 }
 
@@ -42,7 +69,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn parsed(&mut self, script: &Script<'a>) {
         let source = script.source;
         self.first.get_or_insert(source);
-        let mut signs = signs::find(source.text).peekable();
+        let mut signs = signs::find(source.text).chain(signs::rdma_values(source.text)).peekable();
         if signs.peek().is_none() {
             return;
         }
@@ -54,49 +81,41 @@ impl<'a> Ledger<'a> {
         for sign in signs {
             let at = source.narrow(&source.text[sign.bytes.clone()]);
             let suspect = Suspect { word: at.text.to_owned(), at, kind: sign.kind };
-            if comments.holds(at.start) || (sign.kind == Kind::Name && !words.holds(at.start)) {
+            if comments.holds(at.start) || (matches!(sign.kind, Kind::Name | Kind::Value) && !words.holds(at.start)) {
                 continue;
             }
-            if !words.holds(at.start) || (faults.holds(at.start) && sign.chooses()) {
+            if !words.holds(at.start) || (faults.holds(at.start) && sign.kind.chooses()) {
                 self.suspects.insert(place(at), suspect);
-            } else if !script.faults.is_empty() {
-                self.unfollowed.insert(place(at), suspect);
+            } else {
+                self.written.insert(
+                    place(at),
+                    Written { suspect, is_followed: false, is_in_broken_script: !script.faults.is_empty() },
+                );
             }
         }
     }
 
     pub(super) fn followed(&mut self, word: Excerpt<'a>) {
         let (document, start, length) = place(word);
-        self.unfollowed.extract_if((document, start, 0)..(document, start + length, 0), |_, _| true).for_each(drop);
+        self.written
+            .range_mut((document, start, 0)..(document, start + length, 0))
+            .for_each(|(_, written)| written.is_followed = true);
     }
 
-    /// The text goes where it is not followed, and there even a bare value such as `openib` may choose.
-    pub(super) fn lost(&mut self, text: &Text<'a>) {
-        self.lost_settings(text);
+    /// The script does something that is not followed and can change its course or its values.
+    pub(super) fn distrust(&mut self) {
+        self.is_distrusted = true;
+    }
+
+    pub(super) fn lose(&mut self, text: &Text<'a>, lost: Lost) {
         let known = text.known_parts();
-        let values = known.split_whitespace().filter(|word| !word.starts_with(['/', '.']) || word.contains('='));
-        for word in values.flat_map(signs::value_words).filter(|word| settings::is_rdma_value(word)) {
-            let start = word.as_ptr().addr() - known.as_ptr().addr();
-            self.suspect(text, &Sign { kind: Kind::Name, bytes: start..start + word.len() });
-        }
-    }
-
-    pub(super) fn lost_settings(&mut self, text: &Text<'a>) {
-        self.suspect_all(text, Sign::chooses);
-    }
-
-    /// For a launch line, whose own options are its reader's to account for.
-    pub(super) fn lost_variables(&mut self, text: &Text<'a>) {
-        self.suspect_all(text, |sign| sign.kind == Kind::Setting);
-    }
-
-    /// Here a launcher or a variable's name is enough.
-    pub(super) fn lost_names(&mut self, text: &Text<'a>) {
-        self.suspect_all(text, |_| true);
-    }
-
-    fn suspect_all(&mut self, text: &Text<'a>, counts: impl Fn(&Sign) -> bool) {
-        signs::find(&text.known_parts()).filter(counts).for_each(|sign| self.suspect(text, &sign));
+        let counts = |sign: &Sign| match sign.kind {
+            Kind::Setting => true,
+            Kind::LauncherOption | Kind::BuildOption => lost >= Lost::Settings,
+            Kind::Value => lost >= Lost::Values,
+            Kind::Launcher | Kind::Name => lost >= Lost::Names,
+        };
+        signs::find(&known).chain(signs::rdma_values(&known)).filter(counts).for_each(|sign| self.suspect(text, &sign));
     }
 
     fn suspect(&mut self, text: &Text<'a>, sign: &Sign) {
@@ -116,7 +135,7 @@ impl<'a> Ledger<'a> {
             });
         } else {
             // Wrappers take a launcher's options from variables such as MPI_OPTS.
-            self.lost_settings(&variable.text());
+            self.lose(&variable.text(), Lost::Settings);
         }
     }
 
@@ -148,50 +167,63 @@ impl<'a> Ledger<'a> {
         self.suspects.truncate(length);
     }
 
-    /// A script with no launch in sight leaves it to one of its commands.
-    pub(super) fn possible_launches(&self, facts: &[Fact], is_job: bool) -> Vec<Fact> {
+    pub(super) fn unseen(&mut self, code: Unread, at: Excerpt<'a>) {
+        self.unseen_code.entry(place(at)).or_insert_with(|| Fact::new(Claim::Unread(code), at.origin()));
+    }
+
+    pub(super) fn gave_up(&mut self, at: Excerpt<'a>) {
+        self.failure = Some(at);
+    }
+
+    pub(super) fn unseen_code(&self) -> impl Iterator<Item = Fact> {
+        self.unseen_code.values().cloned()
+    }
+
+    /// For a script in which no launch was reached: where one may be all the same.
+    pub(super) fn possible_launches(&mut self, facts: &[Fact], is_job: bool, always_exits: bool) -> Vec<Fact> {
+        let mut has_launcher = false;
+        for written in self.written.values_mut().filter(|written| written.suspect.kind == Kind::Launcher) {
+            has_launcher = true;
+            // A blank that the user has yet to fill in may be all that stops the script.
+            written.is_in_broken_script = true;
+        }
         let is_about_mpi = facts.iter().any(|fact| match &fact.claim {
             Claim::Mention(mention) => software_in(&mention.text).is_some(),
             Claim::Setting(setting) => settings::is_relevant(&setting.name),
             _ => false,
         });
-        let unread = |name: &Field| match shell::all().scripts.matches(file_name(&name.text)) {
-            true if is_about_mpi || is_job => Some(Unread::NamedFile(name.text.clone())),
-            false if is_job && (is_about_mpi || name.value.is_wholly_unknown()) => {
-                Some(Unread::Word(name.text.clone()))
+        let is_job = is_job || has_launcher;
+        if !is_about_mpi && !is_job {
+            return Vec::new();
+        }
+        let mut possible: Vec<Fact> = self.unseen_code().collect();
+        for name in self.unknown_commands.values().filter(|name| !self.unseen_code.contains_key(&place(name.at))) {
+            if shell::all().scripts.matches(file_name(&name.text)) {
+                possible.push(Fact::new(Claim::Unread(Unread::NamedFile(name.text.clone())), name.at.origin()));
+            } else if is_job && (is_about_mpi || name.value.is_wholly_unknown()) {
+                possible.push(Fact::new(Claim::Unread(Unread::Word(name.text.clone())), name.at.origin()));
             }
-            _ => None,
+        }
+        if let Some(exit) = self.failure.filter(|_| always_exits) {
+            possible.push(Fact::new(Claim::Unread(Unread::Text(exit.text.to_owned())), exit.origin()));
+        }
+        possible
+    }
+
+    /// The facts, and one more for each word that is not accounted for.
+    pub(super) fn close(self, facts: Vec<Fact>) -> Vec<Fact> {
+        let is_suspect = |written: &Written| {
+            (written.is_in_broken_script && !written.is_followed)
+                || (self.is_distrusted && !matches!(written.suspect.kind, Kind::Launcher | Kind::Name))
         };
-        self.unknown_commands
+        let passed_over = self.written.values().filter(|written| is_suspect(written)).map(|written| &written.suspect);
+        let applied = Applied::new(&facts);
+        let open = self
+            .suspects
             .values()
-            .filter_map(|name| Some(Fact::new(Claim::Unread(unread(name)?), name.at.origin())))
-            .collect()
-    }
-
-    pub(super) fn unaccounted(self, facts: &[Fact]) -> Vec<Fact> {
-        let applied = Applied::new(facts);
-        let suspects = self.suspects.into_values().chain(self.unfollowed.into_values());
-        let open = suspects.filter_map(|suspect| applied.unread(&suspect.word, suspect.kind, suspect.at.origin()));
-        self.notes.into_iter().chain(open).collect()
-    }
-}
-
-/// Ranges of bytes, sorted and apart.
-struct Stretches(Vec<std::ops::Range<usize>>);
-
-impl Stretches {
-    fn new(ranges: impl Iterator<Item = std::ops::Range<usize>>) -> Self {
-        let mut ranges: Vec<_> = ranges.collect();
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|later, earlier| {
-            let overlaps = later.start < earlier.end;
-            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-            overlaps
-        });
-        Self(ranges)
-    }
-
-    fn holds(&self, byte: usize) -> bool {
-        self.0.get(self.0.partition_point(|range| range.end <= byte)).is_some_and(|range| range.contains(&byte))
+            .chain(passed_over)
+            .filter_map(|suspect| applied.unread(&suspect.word, suspect.kind, suspect.at.origin()));
+        let open: Vec<Fact> = open.collect();
+        [facts, self.notes, open].concat()
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::variables::Variable;
 use crate::fact::Word;
 use crate::input::{Draft, Excerpt};
+use crate::scan::signs;
 
 /// Names a value that only running the script would show, so that two tests of it can be held together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -310,6 +311,16 @@ impl<'a> Field<'a> {
     /// As an array's element or a function's argument, which is cited where it stands in the list.
     pub(super) fn element(&self) -> Text<'a> {
         if self.text.contains(char::is_whitespace) { self.value.clone() } else { self.value.clone().cited_at(self.at) }
+    }
+
+    /// The same, where a wildcard or an unknown value may give any number of elements.
+    pub(super) fn listed(&self) -> Text<'a> {
+        let mut element = self.element();
+        if self.may_be_many() && !signs::occur_in(&self.text) {
+            let symbol = element.symbol();
+            element.0.iter_mut().for_each(|piece| piece.doubt = Some(Doubt::Words(symbol)));
+        }
+        element
     }
 
     /// Whether it may turn out to be any number of words, none included.

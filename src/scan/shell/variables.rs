@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::text::{Doubt, Symbol, Text, hash, place};
+use super::text::{Doubt, Field, Symbol, Text, hash, place};
 use crate::input::Excerpt;
 use crate::knowledge::{launchers, settings, software};
 use crate::scan::signs;
@@ -33,6 +33,8 @@ pub(super) enum Shape {
     Scalar,
     List,
     Map,
+    /// Its value is the name of the variable that it stands for.
+    Reference,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,8 @@ pub(super) struct Variable<'a> {
     pub exported: bool,
     /// It is set for one command only, by a word before it.
     pub is_on_line: bool,
+    /// What is assigned to it is worked out as a sum.
+    pub is_integer: bool,
     /// It stands for the different values that it had on several ways through the script.
     pub is_blurred: bool,
     pub at: Excerpt<'a>,
@@ -50,7 +54,15 @@ pub(super) struct Variable<'a> {
 
 impl<'a> Variable<'a> {
     pub(super) fn empty(shape: Shape, at: Excerpt<'a>) -> Self {
-        Self { elements: Vec::new(), shape, exported: false, is_on_line: false, is_blurred: false, at }
+        Self {
+            elements: Vec::new(),
+            shape,
+            exported: false,
+            is_on_line: false,
+            is_integer: false,
+            is_blurred: false,
+            at,
+        }
     }
 
     pub(super) fn scalar(value: Text<'a>, at: Excerpt<'a>) -> Self {
@@ -60,6 +72,36 @@ impl<'a> Variable<'a> {
     pub(super) fn list(values: impl IntoIterator<Item = Text<'a>>, at: Excerpt<'a>) -> Self {
         let elements = values.into_iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect();
         Self { elements, ..Self::empty(Shape::List, at) }
+    }
+
+    /// Known to be empty, and in no program's environment.
+    pub(super) fn blank(at: Excerpt<'a>) -> Self {
+        Self::empty(Shape::List, at)
+    }
+
+    /// The arguments of a function or a script. What a program prints at their end may be any number of words.
+    pub(super) fn arguments(fields: &[Field<'a>], at: Excerpt<'a>) -> Self {
+        let is_open = |index: usize, field: &Field| index + 1 == fields.len() && !field.value.symbol().is_from_caller;
+        Self::list(
+            fields
+                .iter()
+                .enumerate()
+                .map(|(index, field)| if is_open(index, field) { field.listed() } else { field.element() }),
+            at,
+        )
+    }
+
+    /// A written file. Its content is kept under its name as the script gives it.
+    pub(super) fn file(name: String, content: Text<'a>, at: Excerpt<'a>) -> Self {
+        Self { elements: vec![(name, content)], ..Self::empty(Shape::Scalar, at) }
+    }
+
+    pub(super) fn file_name(&self) -> &str {
+        self.elements.first().map_or("", |(name, _)| name)
+    }
+
+    pub(super) fn is_in_environment(&self) -> bool {
+        self.exported && self.shape == Shape::Scalar
     }
 
     pub(super) fn exported(self) -> Self {
@@ -110,6 +152,12 @@ pub(super) struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub(super) fn get(&self, space: Space, name: &str) -> Option<&Variable<'a>> {
         self.entries.get(&(space, name.to_owned())).map(|entry| &entry.variable)
+    }
+
+    /// The name itself, unless it is a reference to another.
+    pub(super) fn target(&self, name: &str) -> String {
+        let reference = self.get(Space::Variable, name).filter(|variable| variable.shape == Shape::Reference);
+        reference.map_or_else(|| name.to_owned(), |reference| reference.text().joined())
     }
 
     pub(super) fn text(&self, space: Space, name: &str) -> Option<Text<'a>> {
@@ -206,13 +254,13 @@ impl Entry<'_> {
     fn essence(&self, key: &Key) -> u64 {
         *self.essence.get_or_init(|| {
             let (space, name) = (key.0, &key.1);
-            if space == Space::Function || settings::is_choosing(name) {
+            if space == Space::Function || self.variable.shape == Shape::Reference || settings::is_choosing(name) {
                 let text = self.variable.text().joined();
                 return hash((key, text, self.variable.shape, self.variable.exported, place(self.variable.at)));
             }
             let text = self.variable.text().known_parts();
             if signs::occur_in(&text) || (space != Space::File && has_network_word(&text)) {
-                let name = if space == Space::File { &self.variable.elements[0].0 } else { name };
+                let name = if space == Space::File { self.variable.file_name() } else { name };
                 return hash((space, name, self.variable.text().joined(), self.variable.exported));
             }
             let named: Vec<_> = text.split(':').filter(|_| space != Space::File).filter_map(software_in).collect();

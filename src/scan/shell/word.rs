@@ -160,8 +160,16 @@ impl<'a> Scanner<'a> {
     /// `None`, with nothing read, unless an expansion starts here.
     fn expansion(&mut self, quoted: bool) -> Option<Part<'a>> {
         let (start, rest) = (self.position, self.rest());
-        if !rest.starts_with(['$', '`', '<', '>', '{']) {
+        if !rest.starts_with(['$', '`', '<', '>', '{', '@', '_', '%']) {
             return None;
+        }
+        if let Some(found) = regex!(r"^(?:@[A-Za-z_]\w*@|@\[\w+\]|__[A-Z]\w*__|%[A-Z][A-Z_]{2,}%)").find(rest) {
+            // What sed, CMake or a workflow tool has yet to fill in.
+            return Some(Part::Opaque(self.take(found.end())));
+        }
+        if let Some(found) = regex!(r"^\$\[([^\[\]]*)\]").captures(rest).and_then(|found| found.get(1)) {
+            let at = self.take(found.end() + 1);
+            return Some(self.arithmetic(at.narrow(found.as_str()), at));
         }
         if rest.starts_with("{{") || rest.starts_with("${{") {
             let near = &rest[..rest.floor_char_boundary(400)];

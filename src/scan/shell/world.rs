@@ -11,7 +11,10 @@ use super::text::{Field, Symbol, Text, hash, place};
 use super::variables::{Shape, Space, Variable, Variables, software_in};
 use crate::fact::{Claim, Fact, Scheduler};
 use crate::input::Excerpt;
+use crate::knowledge::shell;
 use crate::scan::configure;
+
+const SHOWN_CONDITIONS: usize = 3;
 
 pub(super) type Worlds<'a> = Vec<World<'a>>;
 
@@ -50,6 +53,9 @@ pub(super) struct Shell<'a> {
     pub job: Option<Excerpt<'a>>,
     pub exports_all: bool,
     pub ignores_aliases: bool,
+    /// The last stage of a pipeline is no subshell, as in ksh.
+    pub runs_last_stage: bool,
+    pub is_in_substitution: bool,
 }
 
 /// The conditions that lead to a world.
@@ -143,6 +149,22 @@ impl Way {
         }
     }
 
+    pub(super) fn shared_by<'w>(mut ways: impl Iterator<Item = &'w Self>) -> Self {
+        let mut shared = ways.next().cloned().unwrap_or_default();
+        ways.for_each(|way| shared.join(way));
+        shared
+    }
+
+    /// Its other conditions, in words. Of many, the last are nearest to the line in question.
+    pub(super) fn beyond(&self, shared: &Self) -> String {
+        let own: Vec<&str> =
+            self.conditions.iter().filter(|it| !shared.conditions.contains(it)).map(String::as_str).collect();
+        match own.split_at(own.len().saturating_sub(SHOWN_CONDITIONS)) {
+            ([], all) => all.join(" and "),
+            (_, last) => format!("... and {}", last.join(" and ")),
+        }
+    }
+
     pub(super) fn join(&mut self, other: &Self) {
         Rc::make_mut(&mut self.conditions).retain(|condition| other.conditions.contains(condition));
         self.leaves_defaults &= other.leaves_defaults;
@@ -156,14 +178,18 @@ impl<'a> World<'a> {
 
     /// Gives a variable a value. One that was exported stays so.
     pub(super) fn assign(&mut self, space: Space, name: &str, mut variable: Variable<'a>) {
+        let name =
+            &if variable.shape == Shape::Reference { name.to_owned() } else { self.shell.variables.target(name) };
         let old = self.shell.variables.get(space, name);
         let was_exported = old.map_or(name == "PATH", |old| old.exported);
+        variable.is_integer |= old.is_some_and(|old| old.is_integer);
         variable.exported |= space == Space::Variable && (was_exported || self.shell.exports_all);
         // Reports say `$NP`, and not `$(wc -l < nodes)`.
         if let (Shape::Scalar, [(_, value)]) = (variable.shape, &mut variable.elements[..])
             && let [piece] = &mut value.0[..]
             && piece.is_unknown()
             && !piece.text.trim_start_matches(['$', '{']).starts_with(char::is_alphabetic)
+            && !shell::all().environment_printers.matches(&piece.text)
         {
             piece.text = format!("${name}").into();
         }

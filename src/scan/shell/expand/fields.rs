@@ -3,7 +3,10 @@
 use regex::regex;
 
 use super::MOST_FIELDS;
-use crate::scan::shell::text::{Doubt, Field, Quoting, Text};
+use crate::scan::shell::text::{Doubt, Quoting, Text};
+
+/// A word with more pairs counts as unknown.
+const MOST_BRACES: usize = 8;
 
 /// Divides what came from unquoted expansions. The last of `most` fields takes all that is left, as for `read`.
 pub(in crate::scan::shell) fn split<'a>(value: &Text<'a>, separators: &str, most: usize) -> Vec<Text<'a>> {
@@ -39,21 +42,15 @@ pub(in crate::scan::shell) fn split<'a>(value: &Text<'a>, separators: &str, most
     fields
 }
 
-/// As an element of a list. A wildcard or an unknown variable may give any number of them.
-pub(super) fn as_listed<'a>(field: &Field<'a>) -> Text<'a> {
-    if field.may_be_many() {
-        let mut element = field.element();
-        let symbol = element.symbol();
-        element.0.iter_mut().for_each(|piece| piece.doubt = Some(Doubt::Words(symbol)));
-        return element;
-    }
-    field.element()
-}
-
 /// `a{1,2}` and `{01..12}`.
 pub(super) fn braces(word: Text<'_>) -> Vec<Text<'_>> {
     if !word.0.iter().any(|piece| piece.quoting == Quoting::Bare && piece.text.contains('{')) {
         return vec![word];
+    }
+    if let Some(at) =
+        word.site().filter(|_| word.masked(|piece| piece.quoting != Quoting::Bare).matches('{').count() > MOST_BRACES)
+    {
+        return vec![Text::doubtful(word.joined(), at, Doubt::Words(word.symbol()))];
     }
     let (mut done, mut pending) = (Vec::new(), vec![word]);
     while let Some(word) = pending.pop() {

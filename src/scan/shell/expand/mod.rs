@@ -103,8 +103,9 @@ impl<'w, 'a> Expander<'w, 'a> {
         let is_copy = matches!(&values[..], [word] if word.parts.len() == 1);
         let assigned = self.effects.assigned.len();
         if begins_list && !is_copy {
-            self.set(name, Variable::empty(Shape::List, *at));
+            self.set(name, Variable::blank(*at));
         }
+        let is_integer = old.as_ref().is_some_and(|old| old.is_integer);
         let is_map = is_map || old.as_ref().is_some_and(|old| old.shape == Shape::Map);
         let kept = old
             .filter(|old| *appends || index.is_some() || (!is_array && matches!(old.shape, Shape::List | Shape::Map)));
@@ -119,7 +120,13 @@ impl<'w, 'a> Expander<'w, 'a> {
         } else {
             let key = index.as_ref().map_or(Text::known("0", *at), |index| self.index(index, is_map));
             let mut value = variable.element(&key.key()).filter(|_| *appends).cloned().unwrap_or_default();
+            if is_integer {
+                value.glue("+");
+            }
             values.iter().for_each(|word| value.append(self.text(word)));
+            if is_integer {
+                value = self.number(&value, *at);
+            }
             variable.set_element(key.key(), value);
         }
         if begins_list && !is_copy {
@@ -139,7 +146,7 @@ impl<'w, 'a> Expander<'w, 'a> {
             for field in self.fields(std::slice::from_ref(word)) {
                 let last = variable.elements.last().and_then(|(index, _)| index.parse::<i64>().ok());
                 let index = last.map_or(0, |last| last.saturating_add(1));
-                variable.elements.push((index.to_string(), fields::as_listed(&field)));
+                variable.elements.push((index.to_string(), field.listed()));
             }
         }
     }
@@ -161,6 +168,7 @@ impl<'w, 'a> Expander<'w, 'a> {
     fn variable(&self, name: &str) -> Option<&Variable<'a>> {
         let just_set = self.effects.assigned.iter().rfind(|((_, own), _)| own == name).map(|(_, variable)| variable);
         let variables = &self.world.shell.variables;
+        let name = &variables.target(name);
         let own = variables.get(Space::Csh, name).filter(|variable| variable.shape != Shape::Unset);
         let found = just_set.or(own).or(variables.get(Space::Variable, name)).or(variables.get(Space::Csh, name));
         found.filter(|variable| variable.shape != Shape::Inherited)

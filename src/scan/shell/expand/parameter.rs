@@ -5,7 +5,7 @@ use crate::input::Excerpt;
 use crate::scan::shell::assumptions::Question;
 use crate::scan::shell::pattern::Pattern;
 use crate::scan::shell::syntax::{Dialect, Parameter, Part};
-use crate::scan::shell::text::{Doubt, Quoting, Symbol, Text, is_name};
+use crate::scan::shell::text::{Doubt, Quoting, Symbol, Text, is_name, place};
 use crate::scan::shell::variables::{Shape, Variable};
 use crate::scan::shell::world::Status;
 
@@ -126,15 +126,22 @@ impl<'a> Expander<'_, 'a> {
                 Status::Failed | Status::Unknown => Text::unknown(at.text, at, self.world.status_symbol),
             });
         }
+        // These have another value each time.
+        if matches!(name, "RANDOM" | "SECONDS" | "EPOCHSECONDS" | "!" | "<") {
+            return one(Text::unknown(at.text, at, Symbol::of((place(at), self.world.status_symbol))));
+        }
         if name == "#" {
             let arguments = self.named("@", true, at).values;
             return one(self.length(&arguments, true, at));
         }
         if let Ok(number @ 1..) = name.parse::<usize>() {
-            let Some(arguments) = self.variable("@") else { return one(from_caller()) };
+            let Some(arguments) = self.variable("@").cloned() else { return one(from_caller()) };
             let unknown = arguments.values().take(number).enumerate().find(|(_, value)| value.has_unknown_word_count());
             return match unknown {
-                Some((index, words)) => one(Text::unknown(at.text, at, words.symbol().part(number - index))),
+                Some((index, words)) => {
+                    self.effects.lost.extend(arguments.values().skip(index).cloned());
+                    one(Text::unknown(at.text, at, words.symbol().part(number - index)))
+                }
                 None => Found { values: Vec::from_iter(arguments.values().nth(number - 1).cloned()), is_list: false },
             };
         }
@@ -185,17 +192,20 @@ impl<'a> Expander<'_, 'a> {
         // What the caller does not set, the script's default settles. That needs no second world.
         let is_overridable =
             symbol.is_from_caller && value.is_unknown() && self.world.assumptions.answer(&emptiness).is_none();
-        let is_missing = match () {
-            () if values.is_empty() || (is_overridable && !is_for_set) => true,
-            () if is_overridable => self.ask(emptiness, Some(true)),
-            () => {
-                (parameter.operator.starts_with(':') || self.variable(parameter.name).is_none())
-                    && self.is_empty(&value)
-            }
+        let counts_empty_as_missing = parameter.operator.starts_with(':') || self.variable(parameter.name).is_none();
+        let is_missing = if values.is_empty() {
+            true
+        } else if is_overridable {
+            !is_for_set || self.ask(emptiness, Some(true))
+        } else {
+            counts_empty_as_missing && self.is_empty(&value)
         };
-        if is_missing == is_for_set {
-            return is_for_set
-                .then(|| vec![Text::known("", parameter.at).with_quoting(Quoting::of_expansion(parameter.quoted))]);
+        match (is_for_set, is_missing) {
+            (true, true) => {
+                return Some(vec![Text::known("", parameter.at).with_quoting(Quoting::of_expansion(parameter.quoted))]);
+            }
+            (false, false) => return None,
+            (true, false) | (false, true) => {}
         }
         let mut operand = self.segments(&parameter.operand);
         if operand.iter().all(|text| text.0.is_empty()) {
@@ -302,6 +312,15 @@ fn trimmed<'a>(value: &Text<'a>, operator: &str, pattern: &Pattern) -> Option<Te
 
 fn replaced<'a>(value: &Text<'a>, operator: &str, pattern: &Pattern, replacement: &Text<'a>) -> Text<'a> {
     let text = value.masked(|piece| piece.is_unknown());
+    match operator {
+        "/#" if pattern.matches("") && !pattern.matches(&text) => {
+            return Text::join([replacement.clone(), value.clone()], "");
+        }
+        "/%" if pattern.matches("") && !pattern.matches(&text) => {
+            return Text::join([value.clone(), replacement.clone()], "");
+        }
+        _ => {}
+    }
     let (mut result, mut kept_from, mut start) = (Text::default(), 0, 0);
     while start < text.len() && (start == 0 || operator != "/#") {
         let found = pattern.longest_prefix(&text[start..]).filter(|length| *length > 0);

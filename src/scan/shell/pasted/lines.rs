@@ -35,7 +35,7 @@ pub(in crate::scan::shell) fn may_be_shell(line: &str, functions: &[&str]) -> bo
           | (?:if|elif|else\ if|while|until)\b(?:\s*[\[(!]|\s+test\s|\s+\w+$|.*;\s*(?:then|do)\b)
           | for(?:\s+\w+\s+in\s+(?:[^a-z]|.*;\s*do\b|\S+(?:\s+\S+){0,1}$)|\s+\w+(?:;\s*do)?$|\s*\(\() | foreach\s+\w+\s*\( | switch\s*\( | case\s+(?:\S+\s+in\b|\S+\s*:$)
           | (?:function\s+)?[\w:.-]+\s*\(\)\s*(?:$|[{(]) | function\s+[\w:.-]+\s*(?:$|\{)
-          | \(?[\w*?|"'.\[\]-]+\)(?:$|.*;;&?$|\s+\w+=|\s+export\s) | \w+(?:\[\S*\])?\+?= | @\s+\w | \[\[?\s | \(\(
+          | \(?[\w*?|"'.\[\]-]+\)(?:$|.*;;&?$|\s+\w+=|\s+export\s) | \w+(?:\[\S*\])?\+?= | @\s+\w | :\s+['"] | \[\[?\s | \(\(
           | (?:echo|printf|local|declare|typeset|readonly|alias|trap|read)\s+[-"'$A-Z_] | (?:local|declare|typeset|readonly|alias)\s+\w+= )"#
     );
     let first = line.split_whitespace().next().unwrap_or_default();
@@ -45,7 +45,7 @@ pub(in crate::scan::shell) fn may_be_shell(line: &str, functions: &[&str]) -> bo
     let outside_quotes = regex!(r#"\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\s#.*"#).replace_all(line, "_");
     let is_a_sentence =
         regex!(r"(?:(?:^|\s)[A-Za-z]+,?){4}(?:$|[\s.])|[A-Za-z)][.?!,:]$|['’]|\w \(").is_match(&outside_quotes);
-    let starts_well = regex!(r#"^(?:[a-z_][\w.+/-]*(?:$|[\s;&|<>])|[./~$"(!:]|\{\s|\{\{)"#).is_match(line)
+    let starts_well = regex!(r#"^(?:[a-z_][\w.+/-]*(?:$|[\s;&|<>$"'])|[./~$"(!:\\]|\d?[<>]|\{\s|\{\{)"#).is_match(line)
         && (first == ":" || !first.ends_with(':'));
     let is_keyword_in_prose =
         regex!(r"^(?:if|for|while|until|case|in|select|function)\b").is_match(line) && !line.contains(['$', '-', '/']);

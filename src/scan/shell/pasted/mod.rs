@@ -3,7 +3,7 @@
 mod lines;
 mod stretches;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 pub(super) use lines::{here_document, may_be_shell};
 
@@ -12,6 +12,7 @@ use crate::fact::{Claim, Fact, Level, Origin, Shortfall, Syntax};
 use crate::input::paste::Section;
 use crate::input::{Document, Draft};
 use crate::scan::Refusal;
+use crate::scan::audit::Stretches;
 use crate::scan::branches::explore;
 
 /// A log traced with `set -x` can hold any number.
@@ -21,7 +22,7 @@ const STRETCHES_LIMIT: usize = 2000;
 pub(crate) struct Commands {
     pub facts: Vec<Fact>,
     /// The bytes that were read as commands, in order. The interpreter has accounted for these.
-    followed: Vec<Range<usize>>,
+    followed: Stretches,
     /// The lines of each script that came with its header.
     scripts: Vec<RangeInclusive<usize>>,
 }
@@ -33,9 +34,7 @@ impl Commands {
     }
 
     pub(crate) fn has_followed(&self, byte: usize) -> bool {
-        self.followed
-            .get(self.followed.partition_point(|range| range.end <= byte))
-            .is_some_and(|range| range.contains(&byte))
+        self.followed.holds(byte)
     }
 }
 
@@ -48,7 +47,8 @@ pub(crate) fn scan<'a>(
     left_out = left_out.or(stretches.get(STRETCHES_LIMIT).and_then(|first| first.site()));
     stretches.truncate(STRETCHES_LIMIT);
     let mut commands = Commands::default();
-    commands.followed.extend(stretches.iter().flat_map(|stretch| stretch.sources()).map(|line| line.start..line.end()));
+    commands.followed =
+        Stretches::new(stretches.iter().flat_map(|stretch| stretch.sources()).map(|line| line.start..line.end()));
     let lines =
         |script: &Draft| Some(script.sources().next()?.origin().line()?..=script.sources().last()?.origin().line()?);
     commands

@@ -99,7 +99,8 @@ impl<'a> Cutter<'a> {
         while let Some(raw) = lines.split_off_first() {
             let line = without_backticks(raw.trim());
             if let Some(end) = self.here_document {
-                self.add(if line.text == end { line } else { *raw }, "\n");
+                // A mail may have indented it all.
+                self.add(raw.trim(), "\n");
                 self.here_document = Some(end).filter(|end| line.text != *end);
                 continue;
             }

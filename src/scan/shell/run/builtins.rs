@@ -1,13 +1,12 @@
 //! The builtins that change the shell's own state.
 
-use std::rc::Rc;
-
 use regex::regex;
 
 use super::Interpreter;
 use super::commands::{Call, joined};
 use crate::fact::{Claim, Fact, Limit, Memlock, Seen};
 use crate::scan::configure;
+use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::Dialect;
 use crate::scan::shell::text::{Doubt, Field, Text, is_name};
 use crate::scan::shell::variables::{Shape, Space, Variable};
@@ -32,8 +31,20 @@ impl<'a> Interpreter<'a, '_> {
             "shift" => return Some(self.shift(call, count, world)),
             "getopts" => return Some(self.next_option(call, world)),
             "alias" | "unalias" => alias(call, world),
-            "shopt" => world.shell.ignores_aliases &= !call.words().contains(&"expand_aliases"),
-            "trap" => trap(call, world),
+            "shopt" => self.shopt(call, world),
+            "trap" => {
+                // A trap on these events runs in the middle of the script.
+                if call
+                    .arguments()
+                    .iter()
+                    .skip(1)
+                    .any(|event| matches!(event.text.as_str(), "ERR" | "DEBUG" | "RETURN"))
+                {
+                    self.ledger.lose(&joined(call.arguments()), Lost::Settings);
+                    self.library.has_unknown_call = true;
+                }
+                trap(call, world);
+            }
             "cd" | "pushd" | "chdir" | "popd" => {
                 world.shell.folder =
                     configure::joined(&world.shell.folder, first.map_or("$OLDPWD", |folder| &folder.text));
@@ -55,6 +66,9 @@ impl<'a> Interpreter<'a, '_> {
             }
             "exit" | "return" => {
                 world.flow = if call.name() == "exit" { Flow::Exit } else { Flow::Return };
+                if world.flow == Flow::Exit && first.is_some_and(|code| code.text != "0") {
+                    self.ledger.gave_up(call.at);
+                }
                 let code = |field: &Field| {
                     field.text.parse().ok().filter(|_| field.value.is_sure()).map_or(Status::Unknown, Status::Code)
                 };
@@ -65,63 +79,15 @@ impl<'a> Interpreter<'a, '_> {
         Some(true.into())
     }
 
-    fn declare(&mut self, call: Call<'_, 'a>, world: &mut World<'a>) {
-        let is_export = call.name() == "export";
-        if call.has_option('f') || call.has_option('F') || call.has_option('p') {
-            for name in call.operands().filter(|_| is_export) {
-                let function = world.shell.variables.get(Space::Function, &name.text).cloned();
-                world.shell.variables.put(Space::Function, &name.text, function.map(Variable::exported));
+    fn shopt(&mut self, call: Call<'_, 'a>, world: &mut World<'a>) {
+        for option in call.operands() {
+            match option.text.as_str() {
+                "expand_aliases" => world.shell.ignores_aliases = call.has_option('u'),
+                "lastpipe" => world.shell.runs_last_stage = !call.has_option('u'),
+                // These change only which files a wildcard gives.
+                name if name.ends_with("glob") || name == "globstar" => {}
+                _ => self.ledger.distrust(),
             }
-            return;
-        }
-        let takes_export_away = (is_export && call.has_option('n')) || call.words().contains(&"+x");
-        let exports = (is_export || call.has_option('x')) && !takes_export_away;
-        let is_local = !is_export && call.name() != "readonly" && !call.has_option('g') && self.is_in_function();
-        let written = call.operands().filter_map(Field::variable).chain(call.declared.iter().cloned());
-        let mut variables: Vec<(String, Option<Variable>)> =
-            written.map(|(name, variable)| (name, Some(variable))).collect();
-        for operand in call.operands().filter(|operand| operand.assignment().is_none() && operand.text != "+x") {
-            if is_name(&operand.text) {
-                variables.push((operand.text.clone(), None));
-            }
-            self.check_name(call, operand);
-        }
-        for (name, given) in variables {
-            let old = world.shell.variables.get(Space::Variable, &name).cloned();
-            if is_local && world.shell.hidden.iter().all(|(hidden, _)| *hidden != name) {
-                Rc::make_mut(&mut world.shell.hidden).push((name.clone(), old.clone()));
-            }
-            let mut variable = match (given, old) {
-                (Some(given), _) if call.has_option('i') || (call.has_option('n') && !is_export) => {
-                    self.converted(call, given)
-                }
-                (Some(given), _) => given,
-                (None, _) if call.has_option('A') => Variable::empty(Shape::Map, call.at),
-                (None, Some(old)) if !is_local || old.exported => old,
-                (None, None) if !is_local && !call.has_option('a') => Variable::empty(Shape::Inherited, call.at),
-                (None, _) => Variable::empty(Shape::List, call.at),
-            };
-            variable.exported |= exports;
-            world.assign(Space::Variable, &name, variable.clone());
-            if takes_export_away {
-                world.shell.variables.set(Space::Variable, &name, Variable { exported: false, ..variable });
-            }
-        }
-    }
-
-    /// An integer's sums and a reference's target are not followed.
-    fn converted(&mut self, call: Call<'_, 'a>, given: Variable<'a>) -> Variable<'a> {
-        if call.has_option('i') && given.text().joined().parse::<i64>().is_ok() {
-            return given;
-        }
-        self.ledger.lost_names(&given.text());
-        Variable::scalar(self.unknown(given.at), given.at)
-    }
-
-    /// A variable whose name is not known could be any, so what it is given is lost.
-    fn check_name(&mut self, call: Call<'_, 'a>, name: &Field<'a>) {
-        if name.value.is_unknown() {
-            self.ledger.lost(&joined(call.arguments()));
         }
     }
 
@@ -136,7 +102,7 @@ impl<'a> Interpreter<'a, '_> {
             (Some(old), Some(_)) if known == old.elements.len() => return false.into(),
             (old, _) => {
                 let symbol = self.fresh();
-                old.iter().for_each(|old| self.ledger.lost(&old.text()));
+                old.iter().for_each(|old| self.ledger.lose(&old.text(), Lost::Values));
                 vec![Text::doubtful(
                     "$@",
                     call.at,
@@ -148,12 +114,34 @@ impl<'a> Interpreter<'a, '_> {
         true.into()
     }
 
-    /// `getopts`, which may give any option with any value.
+    /// `getopts`. Of arguments that are not known, it may give any option with any value.
     fn next_option(&mut self, call: Call<'_, 'a>, world: &mut World<'a>) -> Status {
+        let [_, letters, name] = call.fields else { return self.any_option(call, world) };
+        let variables = &world.shell.variables;
+        let index =
+            variables.text(Space::Variable, "OPTIND").map_or(Some(1), |index| index.resolved()?.parse::<usize>().ok());
+        let known = variables.get(Space::Variable, "@").filter(|all| !all.values().any(Text::is_wholly_unknown));
+        let Some((index, arguments)) = index.zip(known) else { return self.any_option(call, world) };
+        let rest: Vec<Text> = arguments.values().skip(index.saturating_sub(1)).take(2).cloned().collect();
+        let Some(option) = rest.first().map(Text::joined).filter(|word| word.starts_with('-')) else {
+            world.assign_text("OPTIND", Text::known(index.to_string(), call.at), call.at);
+            return false.into();
+        };
+        if option.len() != 2 || !letters.text.contains(&option[1..]) {
+            return self.any_option(call, world);
+        }
+        let takes_value = letters.text.contains(&format!("{}:", &option[1..]));
+        world.assign_text(&name.text, Text::known(option[1..].to_owned(), call.at), call.at);
+        world.assign_text("OPTARG", rest.get(1).filter(|_| takes_value).cloned().unwrap_or_default(), call.at);
+        world.assign_text("OPTIND", Text::known((index + 1 + usize::from(takes_value)).to_string(), call.at), call.at);
+        true.into()
+    }
+
+    fn any_option(&mut self, call: Call<'_, 'a>, world: &mut World<'a>) -> Status {
         for name in call.fields.get(2).map(|name| name.text.as_str()).into_iter().chain(["OPTARG", "OPTIND"]) {
             world.assign_text(name, self.unknown(call.at), call.at);
         }
-        self.ledger.lost(&world.shell.variables.text(Space::Variable, "@").unwrap_or_default());
+        self.ledger.lose(&world.shell.variables.text(Space::Variable, "@").unwrap_or_default(), Lost::Values);
         Status::Unknown
     }
 }
@@ -182,11 +170,7 @@ fn set<'a>(call: Call<'_, 'a>, world: &mut World<'a>) {
     while let Some((option, after)) = rest.split_first().filter(|(option, _)| option.text.starts_with(['-', '+'])) {
         rest = after;
         if option.text == "--" {
-            return world.shell.variables.set(
-                Space::Variable,
-                "@",
-                Variable::list(rest.iter().map(Field::element), call.at),
-            );
+            return world.shell.variables.set(Space::Variable, "@", Variable::arguments(rest, call.at));
         }
         let long = option.text.ends_with('o').then(|| rest.split_off_first()).flatten();
         if option.text.contains('a') || long.is_some_and(|long| long.text == "allexport") {
@@ -202,7 +186,7 @@ fn set<'a>(call: Call<'_, 'a>, world: &mut World<'a>) {
         }
     }
     if !rest.is_empty() && world.shell.dialect == Dialect::Sh {
-        world.shell.variables.set(Space::Variable, "@", Variable::list(rest.iter().map(Field::element), call.at));
+        world.shell.variables.set(Space::Variable, "@", Variable::arguments(rest, call.at));
     }
 }
 

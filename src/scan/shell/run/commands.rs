@@ -3,7 +3,7 @@
 use super::Interpreter;
 use crate::input::{Excerpt, file_name};
 use crate::knowledge::{recipes, shell};
-use crate::scan::shell::syntax::{Assignment, Command, Dialect, Part};
+use crate::scan::shell::syntax::{Assignment, Command, Dialect, Function, Part};
 use crate::scan::shell::text::{Field, Text};
 use crate::scan::shell::variables::{Space, Variable};
 use crate::scan::shell::world::{Status, World, Worlds};
@@ -126,9 +126,11 @@ impl<'a> Interpreter<'a, '_> {
 
     pub(super) fn execute(&mut self, call: Call<'_, 'a>, world: World<'a>) -> Worlds<'a> {
         // Sites define `module` as a function around a program that the doctor knows better by its name.
-        match self.function(&call.fields[0].text, &world).filter(|_| !matches!(call.name(), "module" | "ml")) {
-            Some(function) => self.call(&function, call.arguments(), world),
-            None => self.execute_no_function(call, world),
+        let is_module_s =
+            |function: &Function| matches!(call.name(), "module" | "ml") && function.body.at.text.contains("eval");
+        match self.function(&call.fields[0].text, &world) {
+            Some(function) if !is_module_s(&function) => self.call(&function, call.arguments(), world),
+            _ => self.execute_no_function(call, world),
         }
     }
 
@@ -159,7 +161,9 @@ impl<'a> Interpreter<'a, '_> {
     /// After `time`, `exec` and their kin.
     fn execute_rest(&mut self, call: Call<'_, 'a>, world: World<'a>) -> Worlds<'a> {
         let is_own = |field: &Field| field.text.starts_with('-') || field.assignment().is_some();
-        let Some(start) = call.arguments().iter().position(|field| !is_own(field)) else { return vec![world] };
+        let Some(start) = call.arguments().iter().position(|field| !is_own(field)) else {
+            return vec![world];
+        };
         if call.has_option('o') || call.has_option('a') || start > 8 {
             return self.external(call, world);
         }
@@ -194,6 +198,10 @@ impl<'a> Interpreter<'a, '_> {
 
     /// An alias is replaced as text, before anything is expanded.
     fn run_alias(&mut self, name: Excerpt<'a>, command: Excerpt<'a>, mut world: World<'a>) -> Worlds<'a> {
+        // Whether sh obeys it depends on how the shell was started.
+        if world.shell.dialect == Dialect::Sh {
+            self.ledger.distrust();
+        }
         let alias = world.shell.variables.get(Space::Alias, name.text).cloned();
         let value = alias.as_ref().map(Variable::text).unwrap_or_default();
         let (before, after) = command.text.split_at((name.start - command.start).min(command.text.len()));

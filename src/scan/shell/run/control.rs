@@ -103,7 +103,9 @@ impl<'a> Interpreter<'a, '_> {
         let mut before = first;
         let last_fallback = links.iter().rposition(|link| !link.needs_success);
         for (index, link) in links.iter().enumerate() {
-            if is_a_step(before) && last_fallback.is_none_or(|fallback| fallback < index) {
+            // Between the steps of a build, a failure only leads to less being built.
+            if is_a_step(before) && is_a_step(&link.statement) && last_fallback.is_none_or(|fallback| fallback < index)
+            {
                 worlds
                     .iter_mut()
                     .filter(|world| world.status == Status::Unknown)

@@ -7,15 +7,17 @@ use indexmap::IndexMap;
 use super::Interpreter;
 use super::commands::{Call, joined};
 use super::modules::Module;
+use super::wrappers::Rank;
 use crate::fact::{Axis, Claim, Fact, Level, Origin, Role, Scope, Setting, Syntax, Unread, Value, Word};
-use crate::input::{Document, Excerpt, file_name};
-use crate::knowledge::{settings, shell};
+use crate::input::Excerpt;
+use crate::knowledge::settings;
+use crate::scan::launch;
 use crate::scan::shell::directives;
+use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::Dialect;
-use crate::scan::shell::text::{Field, Text, hash, place};
+use crate::scan::shell::text::{Field, hash, place};
 use crate::scan::shell::variables::{Shape, Space, Variable};
 use crate::scan::shell::world::{Way, World, Worlds, fingerprint, is_telling};
-use crate::scan::{launch, parameters};
 
 /// What making one fact costs, in pieces of text.
 const PIECES_PER_FACT: usize = 24;
@@ -24,8 +26,6 @@ const PIECES_PER_FACT: usize = 24;
 pub(super) struct Record<'a> {
     /// Loops and worlds pass one line many times, mostly with the same settings. Those count once.
     distinct: IndexMap<u64, Launched<'a>>,
-    /// Set while the script between a launcher and its program is followed.
-    ranks: Option<Vec<Rank<'a>>>,
 }
 
 struct Launched<'a> {
@@ -33,12 +33,6 @@ struct Launched<'a> {
     facts: Vec<Fact>,
     way: Way,
     job: Option<Excerpt<'a>>,
-}
-
-/// How a wrapper starts the program.
-struct Rank<'a> {
-    command: Vec<Field<'a>>,
-    settings: Vec<Fact>,
 }
 
 impl Record<'_> {
@@ -52,13 +46,11 @@ impl Record<'_> {
 
     /// Each launch in a scope of its own, named by the conditions that set it apart from the others.
     pub(super) fn into_facts(self) -> Vec<Fact> {
-        let mut shared = self.distinct.values().next().map(|first| first.way.clone()).unwrap_or_default();
-        self.distinct.values().for_each(|launched| shared.join(&launched.way));
+        let shared = Way::shared_by(self.distinct.values().map(|launched| &launched.way));
         let mut calls: HashMap<(String, String), usize> = HashMap::new();
         let mut by_job: IndexMap<_, (Option<Excerpt>, Vec<Fact>)> = IndexMap::new();
         for Launched { site, facts, way, job } in self.distinct.into_values() {
-            let own = way.conditions.iter().filter(|condition| !shared.conditions.contains(condition));
-            let branch = own.map(String::as_str).collect::<Vec<_>>().join(" and ");
+            let branch = way.beyond(&shared);
             let call = *calls.entry((site.to_string(), branch.clone())).and_modify(|call| *call += 1).or_insert(1);
             let name = if call == 1 { site.to_string() } else { format!("{site} (call {call})") };
             let branch = Some(branch).filter(|branch| !branch.is_empty());
@@ -96,7 +88,7 @@ impl<'a> Interpreter<'a, '_> {
         if line[0].value.is_wholly_unknown() && !matches!(self.syntax, Syntax::Rose | Syntax::Cylc) {
             held.push(Fact::new(Claim::Unread(Unread::LauncherOptions(line[0].text.clone())), line[0].at.origin()));
         }
-        self.ledger.lost_variables(&joined(line));
+        self.ledger.lose(&joined(line), Lost::Variables);
         let programs = self.scan_line(before, line, &world);
         let ranks = self.ranks(call, &world, &mut held);
         if ranks.is_empty() {
@@ -127,55 +119,6 @@ impl<'a> Interpreter<'a, '_> {
         launch::scan(&words(before), &words(line), world.shell.scheduler, syntax, &|name| {
             self.named_file(name, line[0].at, world)
         })
-    }
-
-    /// A file of options or parameters, which the script may have written itself.
-    fn named_file(&self, name: &str, at: Excerpt<'a>, world: &World<'a>) -> Option<&'a Document> {
-        let is_meant = |file: &&Variable| file.elements.first().is_some_and(|(shown, _)| shown == name);
-        let by_name = || world.files.all(Space::File).map(|(_, file)| file).find(is_meant);
-        match world.written(&Text::known(name.to_owned(), at)).or_else(by_name).map(Variable::text) {
-            Some(text) if text.lines().iter().any(Text::is_wholly_unknown) => None,
-            Some(text) => self.drafted(&text, str::to_owned),
-            None => self.includes.sourced(at.document, name),
-        }
-    }
-
-    /// Follows the scripts that stand between the launcher and its programs. Gives each with its place on the line.
-    fn ranks(&mut self, call: Call<'_, 'a>, world: &World<'a>, held: &mut Vec<Fact>) -> Vec<(usize, Rank<'a>)> {
-        let mut all = Vec::new();
-        for program in launch::programs(&words(call.fields)) {
-            let part = Call { fields: &call.fields[..program.end], ..call };
-            let is_wrapper = |&start: &usize| {
-                let name = file_name(&part.fields[start].text);
-                shell::all().shells.matches(name)
-                    || shell::all().scripts.matches(name)
-                    || self.runnable(&part.fields[start], world).is_some()
-            };
-            let Some(start) = program.take(8).find(is_wrapper) else { continue };
-            let outside = self.launches.ranks.replace(Vec::new());
-            self.deeper(call.at, world.clone(), |this, world| this.external(part.from(start), world));
-            let mut ranks = std::mem::replace(&mut self.launches.ranks, outside).unwrap_or_default();
-            for unread in ranks.extract_if(.., |rank| shell::all().scripts.matches(file_name(&rank.command[0].text))) {
-                let name = &unread.command[0];
-                held.push(Fact::new(Claim::Unread(Unread::NamedFile(name.text.clone())), name.at.origin()));
-            }
-            all.extend(ranks.into_iter().map(|rank| (start, rank)));
-        }
-        all
-    }
-
-    /// Notes the program, if it is a wrapper that starts it.
-    pub(super) fn started_as_rank(&mut self, call: Call<'_, 'a>, world: &World<'a>) -> bool {
-        if self.launches.ranks.is_none() {
-            return false;
-        }
-        let variables = call.fields.iter().filter(|_| call.name() == "env").filter_map(Field::variable);
-        let mut world = world.clone();
-        variables.for_each(|(name, variable)| world.assign(Space::Variable, &name, variable.exported()));
-        let mut settings = self.in_force(&world, Level::Script);
-        settings.retain(|fact| !matches!(fact.claim, Claim::Mention(_)));
-        self.launches.ranks.get_or_insert_default().push(Rank { command: call.fields.to_vec(), settings });
-        true
     }
 
     fn record(&mut self, launcher: Excerpt<'a>, mut facts: Vec<Fact>, world: &World<'a>) {
@@ -213,18 +156,7 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn in_force(&self, world: &World<'a>, level: Level) -> Vec<Fact> {
         let shell = &world.shell;
         let mut facts: Vec<Fact> = shell.context.iter().cloned().collect();
-        for (path, file) in
-            world.files.all(Space::File).filter(|(path, _)| path.contains("mca-params") || path.ends_with("ucx.conf"))
-        {
-            let read = |text: &Document| {
-                if path.ends_with("ucx.conf") {
-                    parameters::read_ucx(text)
-                } else {
-                    parameters::read_mca(text.whole(), path)
-                }
-            };
-            facts.extend(self.drafted(&file.text(), str::to_owned).map(read).unwrap_or_default());
-        }
+        facts.extend(self.written_parameters(world));
         facts.extend(shell.modules.iter().flat_map(Module::facts));
         for (name, variable) in shell.variables.all(Space::Variable) {
             let value = match (variable.shape, variable.text()) {

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::Interpreter;
 use crate::fact::Shortfall;
 use crate::input::Excerpt;
+use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::{ForLoop, Kind, Parameter, Part, RawWord, Statement, WhileLoop};
 use crate::scan::shell::text::{Doubt, Field, Text};
 use crate::scan::shell::variables::could_choose;
@@ -47,14 +48,19 @@ impl<'a> Interpreter<'a, '_> {
 
     fn rounds(&mut self, each: &ForLoop<'a>, values: &[Field<'a>], world: World<'a>) -> Worlds<'a> {
         let (mut worlds, mut gone) = (vec![world.with_status(true)], Vec::new());
-        let mut has_passed_any = false;
+        let mut follows_a_vague_value = false;
         for (number, value) in values.iter().enumerate() {
-            let is_skipped = (number >= KNOWN_ROUNDS || self.has_looped_long()) && !could_choose(&value.text);
-            if is_skipped && std::mem::replace(&mut has_passed_any, true) {
+            let is_late = number >= KNOWN_ROUNDS || self.has_looped_long();
+            let is_vague = value.may_be_many() || (is_late && !could_choose(&value.text));
+            if is_vague {
+                self.ledger.lose(&value.element(), Lost::Values);
+            }
+            if is_vague && follows_a_vague_value {
+                // The rounds with an unknown value have stood for this one too.
                 continue;
             }
-            has_passed_any = is_skipped;
-            if is_skipped || value.may_be_many() {
+            follows_a_vague_value = is_vague;
+            if is_vague {
                 let after = self.repeat(worlds, each.variable, |this, worlds| {
                     let any =
                         Text::doubtful(format!("${}", each.variable.text), value.at, Doubt::Unknown(this.fresh()));
@@ -146,6 +152,10 @@ impl<'a> Interpreter<'a, '_> {
                 vague_rounds += 1;
             }
             if worlds.is_empty() {
+                // A loop that seems never to end has most likely been misread.
+                if gone.is_empty() && rounds > 0 {
+                    self.ledger.distrust();
+                }
                 return gone;
             }
             if vague_rounds > VAGUE_ROUNDS {

@@ -2,18 +2,26 @@
 //!
 //! Each statement takes one [`World`] and gives all that it may lead to.
 
+mod beginning;
 mod builtins;
 mod commands;
 mod control;
+mod declarations;
 mod ending;
 mod external;
+mod files;
+mod functions;
 mod launches;
+mod library;
 mod loops;
 mod modules;
-mod nested;
 mod provision;
+mod scripts;
+mod sed;
 mod streams;
+mod unknown;
 mod utilities;
+mod wrappers;
 
 use std::rc::Rc;
 
@@ -23,12 +31,12 @@ pub(super) use modules::Module;
 
 use super::Includes;
 use super::expand::Expander;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Lost};
 use super::syntax::{Assignment, Dialect, Kind, RawWord, Statement, collect_substitutions};
 use super::text::{Symbol, Text};
 use super::variables::Space;
-use super::world::{Flow, Status, World, Worlds};
-use crate::fact::{Scheduler, Shortfall, Syntax};
+use super::world::{Flow, World, Worlds};
+use crate::fact::{Scheduler, Syntax};
 use crate::input::{Document, Excerpt};
 use crate::scan::Refusal;
 use crate::scan::branches::Choices;
@@ -41,6 +49,10 @@ const EXACT_WORLDS: usize = 32;
 /// After this many steps, too, only those are.
 const EXACT_STEPS: usize = 50_000;
 const WORLDS_LIMIT: usize = 256;
+/// Once a fifth of the steps are spent, so that the script is still read to its end.
+const LATE_WORLDS_LIMIT: usize = 4;
+/// The ways in which one command may expand.
+const EXPANSIONS_LIMIT: usize = 64;
 /// Of statements, calls and sourced files inside each other.
 const DEPTH_LIMIT: usize = 150;
 
@@ -53,9 +65,13 @@ pub(crate) struct Interpreter<'a, 'r> {
     syntax: Syntax,
     /// Start-up files, whose variables are facts of their own.
     inherited_from: Vec<&'a Document>,
+    /// The stretches of a paste that are no whole script with a launch of its own.
+    loose_stretches: Vec<&'a Document>,
     ledger: Ledger<'a>,
     launches: launches::Record<'a>,
-    library: nested::Library<'a>,
+    library: library::Library<'a>,
+    /// `Some` while a script between a launcher and its program is followed.
+    ranks: Option<Vec<wrappers::Rank<'a>>>,
     position: Position,
     pieces: usize,
     symbols: usize,
@@ -85,9 +101,11 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             choices,
             syntax,
             inherited_from: Vec::new(),
+            loose_stretches: Vec::new(),
             ledger: Ledger::default(),
             launches: launches::Record::default(),
-            library: nested::Library::default(),
+            library: library::Library::default(),
+            ranks: None,
             position: Position::default(),
             pieces: 0,
             symbols: 0,
@@ -155,12 +173,11 @@ impl<'a, 'r> Interpreter<'a, 'r> {
         if self.refusal.is_some() {
             return Vec::new();
         }
-        if self.position.depth > DEPTH_LIMIT {
-            self.ledger.fell_short(Shortfall::Commands, statement.at);
-            return vec![world.with_status(Status::Unknown)];
-        }
-        self.position.depth += 1;
-        let worlds = match &statement.kind {
+        self.deeper(statement.at, world, |this, world| this.by_kind(statement, world))
+    }
+
+    fn by_kind(&mut self, statement: &Statement<'a>, world: World<'a>) -> Worlds<'a> {
+        match &statement.kind {
             Kind::Command(command) => self.command(command, statement.at, world),
             Kind::Set(assignments) => self.assign_all(assignments, false, world),
             Kind::Test(words) => self.test(words, statement.at, world),
@@ -178,9 +195,7 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             Kind::Redirected(body, redirects) => self.redirected(body, redirects, world),
             Kind::Label(_) => vec![world],
             Kind::Labelled(body) => self.labelled(body, statement.at, world),
-        };
-        self.position.depth -= 1;
-        worlds
+        }
     }
 
     /// Gives what `attempt` makes of `words`, in each world that their substitutions and open questions lead to.
@@ -201,19 +216,27 @@ impl<'a, 'r> Interpreter<'a, 'r> {
         let mut pending = vec![(world, Vec::new())];
         for substitution in substitutions {
             for (world, outputs) in std::mem::take(&mut pending) {
-                for (world, output) in self.substitute(substitution, world) {
-                    pending.push((world, [outputs.clone(), vec![(substitution.at, output)]].concat()));
+                let results = self.substitute(substitution, world);
+                let copies = std::iter::repeat_n(outputs, results.len());
+                for ((world, output), mut outputs) in results.into_iter().zip(copies) {
+                    outputs.push((substitution.at, output));
+                    pending.push((world, outputs));
                 }
             }
+            self.cap(&mut pending);
         }
         let mut done = Vec::new();
-        while let Some((mut world, outputs)) = pending.pop().filter(|_| self.refusal.is_none()) {
+        while let Some((mut world, outputs)) = pending.pop() {
+            if self.refusal.is_some() || done.len() == EXPANSIONS_LIMIT {
+                self.ledger.left_out_branches();
+                break;
+            }
             let mut expander = Expander::new(&world, &outputs);
             let value = attempt(&mut expander);
             let effects = expander.effects;
             self.spend(effects.work + world.assumptions.len() / 8);
             let Some(fork) = effects.undecided else {
-                effects.lost.iter().for_each(|text| self.ledger.lost(text));
+                effects.lost.iter().for_each(|text| self.ledger.lose(text, Lost::Values));
                 effects.assigned.into_iter().for_each(|((space, name), variable)| world.assign(space, &name, variable));
                 done.push((world, value));
                 continue;
@@ -229,6 +252,13 @@ impl<'a, 'r> Interpreter<'a, 'r> {
         done
     }
 
+    fn cap<T>(&mut self, ways: &mut Vec<T>) {
+        if ways.len() > EXPANSIONS_LIMIT {
+            ways.truncate(EXPANSIONS_LIMIT);
+            self.ledger.left_out_branches();
+        }
+    }
+
     /// Joins the worlds that need not be told apart.
     fn merged(&mut self, worlds: Worlds<'a>, keeps_status: bool) -> Worlds<'a> {
         if worlds.len() < 2 {
@@ -240,10 +270,11 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             self.spend(worlds.iter().map(|world| world.shell.variables.len() / 4).sum());
             worlds = self.joined_by(worlds, keeps_status, World::essence);
         }
-        if worlds.len() > WORLDS_LIMIT {
+        let limit = if self.steps() > STEPS_LIMIT / 5 { LATE_WORLDS_LIMIT } else { WORLDS_LIMIT };
+        if worlds.len() > limit {
             // Those that take few arms stay, so that each arm is still read in some world.
             worlds.sort_by_key(|world| world.way.conditions.iter().filter(|it| !it.starts_with("not ")).count());
-            worlds.truncate(WORLDS_LIMIT);
+            worlds.truncate(limit);
             self.ledger.left_out_branches();
         }
         worlds

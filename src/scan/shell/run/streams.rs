@@ -1,10 +1,11 @@
-//! Standard input and output, and the files that a script writes. Settings and whole scripts travel through them.
+//! Standard input and output. Settings and whole scripts travel through them.
 
 use super::Interpreter;
 use super::commands::Call;
 use crate::input::{Excerpt, file_name};
 use crate::knowledge::shell;
 use crate::scan::shell::expand::{VALUE_BYTES, split};
+use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::{Input, Redirects, Statement, Substitution};
 use crate::scan::shell::text::{Doubt, Field, Quoting, Text, place};
 use crate::scan::shell::variables::{Space, Variable};
@@ -23,14 +24,6 @@ impl<'a> World<'a> {
     pub(super) fn is_heard(&self) -> bool {
         self.files.get(Space::Stream, OUTPUT).is_some()
     }
-
-    /// What the script wrote to this file. Scripts change folder in ways that are not all followed, so failing the
-    /// path, the name is enough.
-    pub(super) fn written(&self, name: &Text) -> Option<&Variable<'a>> {
-        let path = self.path(name);
-        let namesake = || self.files.all(Space::File).find(|(own, _)| file_name(own) == file_name(&path));
-        self.files.get(Space::File, &path).or_else(|| Some(namesake()?.1))
-    }
 }
 
 fn without_last_line_ends(text: Text<'_>) -> Text<'_> {
@@ -41,35 +34,17 @@ impl<'a> Interpreter<'a, '_> {
     pub(super) fn print(&mut self, text: Text<'a>, at: Excerpt<'a>, world: &mut World<'a>) {
         if let Some(so_far) = world.files.get(Space::Stream, OUTPUT).map(Variable::text) {
             let whole = self.bounded(Text::join([so_far, text], ""), at);
-            world.files.set(Space::Stream, OUTPUT, whole);
+            world.files.set(Space::Stream, OUTPUT, Variable::scalar(whole, at));
         }
     }
 
-    pub(super) fn write(&mut self, name: &Text<'a>, text: Text<'a>, appends: bool, world: &mut World<'a>) {
-        let (shown, path) = (name.joined(), world.path(name));
-        let Some(at) =
-            name.site().filter(|_| !shown.starts_with("/dev/") && !shell::all().logs.matches(file_name(&shown)))
-        else {
-            return;
-        };
-        let before = world.files.text(Space::File, &path).filter(|_| appends).unwrap_or_default();
-        let mut file = self.bounded(Text::join([before, text], ""), at);
-        // The name as the script gives it, for reports.
-        file.elements[0].0 = shown;
-        world.files.set(Space::File, &path, file);
-    }
-
-    fn bounded(&mut self, text: Text<'a>, at: Excerpt<'a>) -> Variable<'a> {
+    pub(super) fn bounded(&mut self, text: Text<'a>, at: Excerpt<'a>) -> Text<'a> {
         self.spend(text.0.len() + text.len() / 64);
         if text.len() + 16 * text.0.len() <= 4 * VALUE_BYTES {
-            return Variable::scalar(text, at);
+            return text;
         }
-        self.ledger.lost_names(&text);
-        Variable::scalar(self.unknown(at), at)
-    }
-
-    pub(super) fn content(&mut self, name: &Text<'a>, at: Excerpt<'a>, world: &World<'a>) -> Text<'a> {
-        world.written(name).map_or_else(|| self.unknown(at), Variable::text)
+        self.ledger.lose(&text, Lost::Names);
+        self.unknown(at)
     }
 
     /// Follows `body`, and gives what it printed.
@@ -116,7 +91,10 @@ impl<'a> Interpreter<'a, '_> {
             return vec![(world, without_last_line_ends(content))];
         }
         let outputs = self.captured(at, world, |this, world| {
-            this.subshell(world, |this, world| this.run_excerpt(commands, dialect, world))
+            this.subshell(world, |this, mut world| {
+                world.shell.is_in_substitution = true;
+                this.run_excerpt(commands, dialect, world)
+            })
         });
         let value = |(mut world, output): (World<'a>, Text<'a>)| {
             if !substitution.is_file {
@@ -142,8 +120,15 @@ impl<'a> Interpreter<'a, '_> {
                     outputs.into_iter().map(|(world, output)| (world, Some(Variable::scalar(output, stage.at)))),
                 );
             }
+            self.cap(&mut fed);
         }
-        self.each(fed, |this, (world, input)| follow(this, last, input, world))
+        let mut worlds = self.each(fed, |this, (world, input)| match world.shell.runs_last_stage {
+            true => this.fed(input, world, |this, world| this.statement(last, world)),
+            false => follow(this, last, input, world),
+        });
+        // With `set -o pipefail`, an earlier stage may have failed it.
+        worlds.iter_mut().filter(|world| world.status == true.into()).for_each(|world| world.status = Status::Unknown);
+        worlds
     }
 
     pub(super) fn redirected(
@@ -171,6 +156,10 @@ impl<'a> Interpreter<'a, '_> {
             let Some(file) = file.filter(|file| !matches!(file.joined().as_str(), "1" | "/dev/stdout")) else {
                 return follow(this, world);
             };
+            // `exec > FILE` sends all that follows there, which matters unless it is a log.
+            if body.at.text.trim() == "exec" && shell::all().scripts.matches(file_name(&file.joined())) {
+                this.ledger.distrust();
+            }
             let appends = redirects.output.as_ref().is_some_and(|output| output.appends);
             let outputs = this.captured(body.at, world, follow);
             let written = |(mut world, output)| {
@@ -193,11 +182,20 @@ impl<'a> Interpreter<'a, '_> {
             names.push(if call.name() == "read" { "REPLY" } else { "MAPFILE" });
         }
         let fills_list = call.name() != "read" || call.has_option('a');
+        // `read -d ''` takes all that there is.
+        let takes_all = call
+            .fields
+            .windows(2)
+            .any(|pair| pair[0].text.starts_with('-') && pair[0].text.ends_with('d') && pair[1].text.is_empty());
+        if let (true, [name], Some(input)) = (takes_all && !fills_list, &names[..], world.input()) {
+            world.assign_text(name, without_last_line_ends(input), call.at);
+            return vec![world.with_status(false)];
+        }
         let is_plain = !call.fields.iter().any(takes_value);
         let lines = world.input().map(|input| input.lines()).unwrap_or_default();
         let is_open = world.input().is_none() || !is_plain || lines.first().is_some_and(Text::is_wholly_unknown);
         if is_open {
-            lines.iter().for_each(|line| self.ledger.lost(line));
+            lines.iter().for_each(|line| self.ledger.lose(line, Lost::Values));
             for name in names {
                 let value = if fills_list {
                     Text::doubtful(format!("${name}"), call.at, Doubt::Words(self.fresh()))

@@ -30,14 +30,17 @@ impl<'a> Interpreter<'a, '_> {
                 status = Status::Unknown;
                 self.concatenated(call, world)
             }
+            ("sed", _) => self.sed(call, world)?,
             ("tee", _) => {
                 let text = world.input()?;
                 call.operands().for_each(|file| self.write(&file.value, text.clone(), call.has_option('a'), world));
                 text
             }
             ("cp" | "mv" | "ln", [.., from, to]) => {
-                let content = world.written(&from.value)?.text();
-                self.write(&to.value, content, false, world);
+                match world.written(&from.value).map(Variable::text) {
+                    Some(content) => self.write(&to.value, content, false, world),
+                    None => self.overwrite(&to.value, call.at, world),
+                }
                 return Some(Status::Unknown);
             }
             ("which" | "command" | "type", [.., name]) => {

@@ -6,7 +6,10 @@ use crate::scan::shell::word::placeholder;
 
 pub(super) fn for_grammar(text: &str) -> String {
     let as_word = |found: &Captures| "_".repeat(found[0].len());
-    let text = placeholder().replace_all(text, as_word);
+    let text = without_comment_blocks(text);
+    let text = placeholder().replace_all(&text, as_word);
+    // It takes a comment in backticks to run to the end of the line.
+    let text = regex!(r"`\s*#[^`\n]*`|\$\[[^\[\]\n]*\]").replace_all(&text, as_word);
     // It cuts `/apps/$name/$version` in two, and knows only some of the operators in `${...}`.
     let text = regex!(r#"\$\{[^\n{}()`'"\\]*\}|\$[A-Za-z_]"#).replace_all(&text, as_word);
     // Its expressions are narrower than those of bash. One word for each expression keeps the statement's shape.
@@ -29,4 +32,24 @@ pub(super) fn for_grammar(text: &str) -> String {
     // It takes `time` for a command, and `&` or `;` after a here-document's name for a part of that name.
     let text = regex!(r"(?m)^(\s*)time( +(?:[{(]|(?:for|while|until|if|case) ))").replace_all(&text, "$1    $2");
     regex!(r#"(?m)(<<-? *['"]?\w+['"]?[^\n&;|]*)[&;]( *)$"#).replace_all(&text, "$1 $2").into_owned()
+}
+
+/// A here-document with no command is a way to comment out many lines, and the grammar does not know it.
+fn without_comment_blocks(text: &str) -> String {
+    let mut end: Option<&str> = None;
+    let mut masked = String::new();
+    for line in text.split_inclusive('\n') {
+        let opening = regex!(r#"^\s*<<-?\s*['"\\]?(\w+)['"]?\s*$"#).captures(line).and_then(|found| found.get(1));
+        let is_continued = masked.ends_with("\\\n");
+        match (end, opening) {
+            (Some(name), _) => end = Some(name).filter(|name| line.trim() != *name),
+            (None, Some(name)) if !is_continued => end = Some(name.as_str()),
+            (None, _) => {
+                masked += line;
+                continue;
+            }
+        }
+        masked.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { '#' }));
+    }
+    masked
 }
