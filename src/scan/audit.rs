@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use regex::regex;
-
 use super::signs::{self, Kind};
 use crate::fact::{Claim, Fact, Language, Origin, Span, Unread, Word};
 use crate::input::Document;
+use crate::scan::ascii::regex;
 
 /// One is enough to withhold `ready`, and a few show the user what kind they are.
 const MOST_REPORTED: usize = 20;

@@ -1,5 +1,6 @@
 //! A document becomes facts. Scanners do no I/O and pass no judgement.
 
+mod ascii;
 mod audit;
 pub(crate) mod binary;
 mod branches;

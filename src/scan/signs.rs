@@ -5,11 +5,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use regex::regex;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use crate::knowledge::launchers::{self, Form};
 use crate::knowledge::{settings, shell, software};
+use crate::scan::ascii::regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -48,7 +48,12 @@ pub(crate) fn find(text: &str) -> impl Iterator<Item = Sign> {
         let known = launchers::all();
         let words = known.distinctive_options().chain(PARAMETERS).chain([DEVICE_OPTION]).map(str::to_owned);
         let stems = words.chain(known.launcher_stems()).chain(settings::choosing_stems());
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(stems).ok()
+        // A full table of states would take longer to build than most texts take to search.
+        AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(stems)
+            .ok()
     });
     let mut read_to = 0;
     STEMS.iter().flat_map(move |stems| stems.find_iter(text)).filter_map(move |stem| {

@@ -124,6 +124,13 @@ fn one_command_does_not_expand_in_ever_more_ways() {
 }
 
 #[test]
+fn menus_that_jump_back_do_not_multiply() {
+    let menus = numbered("ask@:\nset A@ = $<\nif ($A@ != yes && $A@ != no) goto ask@\n", 60);
+    let script = format!("#!/bin/csh\nmodule load openmpi/4.1.4\n{menus}mpirun ./wrf.exe\n");
+    assert_eq!(pinned("job.csh", &script), "no");
+}
+
+#[test]
 fn conditions_that_choose_nothing_do_not_multiply() {
     let choices = numbered("if probe @; then A@=1; else A@=2; fi\n", 300);
     let subject = &subjects("job.sh", &format!("{HEAD}{choices}{LAUNCH}"))[0];

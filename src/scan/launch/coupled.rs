@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use regex::regex;
-
 use super::parts::{self, Part};
 use super::wrapped::{self, Program};
 use super::{Open, files, options};
 use crate::fact::{Claim, Fact, Unread, Word};
 use crate::knowledge::launchers::{self, Form, Reach};
+use crate::scan::ascii::regex;
 
 /// Each program is judged with a copy of the whole line. Past this many that differ, the rest are reported as not read.
 const MOST_PROGRAMS: usize = 64;

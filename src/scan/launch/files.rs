@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use regex::regex;
-
 use super::{Open, options, parts};
 use crate::fact::{Claim, Fact, Level, Setting, Unread, Value, Word};
 use crate::input::{Document, Excerpt};
 use crate::knowledge::launchers::{self, FileFormat};
+use crate::scan::ascii::regex;
 use crate::scan::parameters;
 
 /// What the files hold that these settings name, such as Open MPI's `mca_base_param_files`.

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use regex::regex;
-
 use super::{list, parts};
 use crate::fact::{Claim, Fact, Level, Origin, Setting, Span, Unread, Value, Word};
 use crate::knowledge::launchers::{self, EXPORT_VARIABLE, Form, LauncherOption, name_and_value};
 use crate::knowledge::settings;
+use crate::scan::ascii::regex;
 
 /// `words` are one option with its values, or one plain word that stands among the options.
 pub(super) fn read(launcher: &Word, words: &[Word]) -> Vec<Fact> {

@@ -1,10 +1,9 @@
 //! The grammar of a launch line: where each option ends, and where the program begins.
 
-use regex::regex;
-
 use crate::fact::Word;
 use crate::knowledge::launchers::{self, Form, name_and_value};
 use crate::knowledge::settings;
+use crate::scan::ascii::regex;
 
 /// What stands between two colons of a coupled line, or the whole of any other.
 pub(super) struct Part<'w> {

@@ -1,11 +1,10 @@
 //! What stands around the launcher or the program: `env`, a container runtime, and options that come too late.
 
-use regex::regex;
-
 use super::{Open, files, options, parts};
 use crate::fact::{Claim, Fact, Unread, Word};
 use crate::input::file_name;
 use crate::knowledge::launchers::{self, Form, name_and_value};
+use crate::scan::ascii::regex;
 
 #[derive(Clone, Default)]
 pub(super) struct Program {

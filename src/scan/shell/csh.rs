@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use regex::{Captures, regex};
+use regex::Captures;
 
 use super::sh::{self, NESTING_LIMIT};
 use super::syntax::{
@@ -11,6 +11,7 @@ use super::syntax::{
 use super::word;
 use crate::input::Excerpt;
 use crate::scan::Refusal;
+use crate::scan::ascii::regex;
 
 type Parsed<T> = Result<T, Refusal>;
 

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use regex::regex;
-
 use crate::fact::{Claim, Fact, Level, Scheduler, Setting, Unread};
 use crate::input::{Excerpt, file_name};
 use crate::knowledge::launchers::EXPORT_VARIABLE;
 use crate::knowledge::schedulers::{self, Submitter, directive_length};
+use crate::scan::ascii::regex;
 use crate::scan::launch::list;
 
 /// A site lists whole file systems as unmounted, so a path's first folders say all that matters.

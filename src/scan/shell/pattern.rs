@@ -1,8 +1,7 @@
 //! The shell's wildcard patterns, as `case`, `[[ ]]` and `${name%pattern}` use them.
 
-use regex::regex;
-
 use super::text::{Quoting, Text};
+use crate::scan::ascii::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pattern {

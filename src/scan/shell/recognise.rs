@@ -1,13 +1,12 @@
 //! Tells scripts from other text, and which shell and scheduler they are for.
 
-use regex::regex;
-
 use super::syntax::Dialect;
 use crate::fact::{Claim, Fact, Scheduler};
 use crate::input::Document;
 use crate::input::paste::opening_comments;
 use crate::knowledge::symptoms::Entry;
 use crate::knowledge::{schedulers, shell};
+use crate::scan::ascii::regex;
 use crate::scan::log;
 
 pub(crate) fn is_startup_file(name: &str) -> bool {
@@ -93,6 +92,9 @@ pub(crate) fn has_script_header(text: &str) -> bool {
 }
 
 pub(super) fn is_csh(text: &str) -> bool {
+    if !["csh", "set", "end", "foreach", "then"].iter().any(|sign| text.contains(sign)) {
+        return false;
+    }
     let only_csh = regex!(r"(?m)^\s*(endif\b|endsw\b|foreach\s|set\s+\w+\s*=|if\s*\(.*\)\s*then\s*$)");
     let only_sh = regex!(r"(?m)^\s*(fi|esac|done)\b");
     let shebang = text.trim_start().lines().next().filter(|line| line.starts_with("#!"));

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use regex::regex;
-
 use super::Includes;
 use super::assumptions::{Assumptions, Question};
 use super::pattern::Pattern;
@@ -11,6 +9,7 @@ use super::text::Symbol;
 use super::word::placeholder;
 use crate::conditionals::Conditionals;
 use crate::input::{Document, Draft, Excerpt};
+use crate::scan::ascii::regex;
 
 const RENDERINGS_LIMIT: usize = 64;
 
@@ -33,7 +32,7 @@ struct Way<'a> {
 
 /// Also says whether these are all. A script that is no template is its own only rendering.
 pub(super) fn renderings<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> (Vec<Rendering<'a>>, bool) {
-    if !tag().is_match(document.text()) {
+    if !document.holds_any(&["{%", "{# "]) || !tag().is_match(document.text()) {
         return (vec![Rendering { script: document.whole(), conditions: Vec::new() }], true);
     }
     let mut all = Vec::new();
@@ -50,7 +49,7 @@ pub(super) fn renderings<'a>(document: &'a Document, includes: &dyn Includes<'a>
 }
 
 fn tag() -> &'static regex::Regex {
-    regex!(r"(?sm)(?:^[ \t]*)?\{%[-+]?\s*([a-z]+)\b\s*(.{0,500}?)\s*[-+]?%\}|\{#\s.{0,2000}?#\}")
+    regex!(r"(?sm)(?:^[ \t]*)?\{%[-+]?\s*([a-z]+)\b\s*((?:[^{]|\{[^%#])*?)\s*[-+]?%\}|\{#\s(?:[^{]|\{[^#])*?#\}")
 }
 
 impl<'a> Way<'a> {

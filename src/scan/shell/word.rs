@@ -3,10 +3,9 @@
 //! The grammar of bash says where a command's words are. Their insides are read here, because csh, here-documents,
 //! suite files and templates need the same, and no grammar covers those.
 
-use regex::regex;
-
 use super::syntax::{Dialect, Parameter, Part, RawWord, Substitution};
 use crate::input::Excerpt;
+use crate::scan::ascii::regex;
 
 /// Expansions inside each other that go deeper count as unknown.
 const DEPTH_LIMIT: usize = 20;

@@ -14,7 +14,8 @@ use crate::input::Excerpt;
 use crate::knowledge::shell;
 use crate::scan::configure;
 
-const SHOWN_CONDITIONS: usize = 3;
+/// Of the conditions that name a branch in reports.
+const SHOWN_BYTES: usize = 100;
 
 pub(super) type Worlds<'a> = Vec<World<'a>>;
 
@@ -159,9 +160,10 @@ impl Way {
     pub(super) fn beyond(&self, shared: &Self) -> String {
         let own: Vec<&str> =
             self.conditions.iter().filter(|it| !shared.conditions.contains(it)).map(String::as_str).collect();
-        match own.split_at(own.len().saturating_sub(SHOWN_CONDITIONS)) {
-            ([], all) => all.join(" and "),
-            (_, last) => format!("... and {}", last.join(" and ")),
+        let fits = |start: &usize| start + 1 >= own.len() || own[*start..].join(" and ").len() <= SHOWN_BYTES;
+        match (0..own.len()).find(fits) {
+            None | Some(0) => own.join(" and "),
+            Some(start) => format!("... and {}", own[start..].join(" and ")),
         }
     }
 

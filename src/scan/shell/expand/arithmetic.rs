@@ -1,9 +1,8 @@
 //! `$((...))`, `((...))`, `let` and csh's `@`.
 
-use regex::regex;
-
 use super::Expander;
 use crate::input::Excerpt;
+use crate::scan::ascii::regex;
 use crate::scan::shell::syntax::Dialect;
 use crate::scan::shell::text::{Symbol, Text, is_name};
 use crate::scan::shell::variables::Variable;

@@ -1,8 +1,7 @@
 //! How one expanded word becomes several: by braces, and by splitting at separators.
 
-use regex::regex;
-
 use super::MOST_FIELDS;
+use crate::scan::ascii::regex;
 use crate::scan::shell::text::{Doubt, Quoting, Text};
 
 /// A word with more pairs counts as unknown.

@@ -7,7 +7,6 @@ mod parameter;
 
 pub(super) use condition::Style;
 pub(super) use fields::split;
-use regex::regex;
 
 use super::assumptions::Question;
 use super::syntax::{Assignment, Dialect, Part, RawWord};
@@ -15,6 +14,7 @@ use super::text::{Doubt, Field, Quoting, Symbol, Text, place};
 use super::variables::{Key, Shape, Space, Variable};
 use super::world::World;
 use crate::input::Excerpt;
+use crate::scan::ascii::regex;
 
 /// A value that doubles itself in a loop stops here, and counts as unknown.
 pub(super) const VALUE_BYTES: usize = 64 << 10;

@@ -1,10 +1,9 @@
 //! Tells a line of shell from a line of prose or of output.
 
-use regex::regex;
-
 use crate::fact::Word;
 use crate::input::Excerpt;
 use crate::knowledge::launchers;
+use crate::scan::ascii::regex;
 use crate::scan::shell::recognise::has_script_header;
 use crate::scan::{launch, signs};
 
@@ -24,8 +23,9 @@ pub(super) fn is_surely_shell(line: &str) -> bool {
     };
     command.is_match(line)
         || (line.starts_with('#') && has_script_header(line))
-        || regex!(r#"^"?\$\{?\w+\}?"?\s+(?:.*\s)?-(?:np|n|-mca|genv)\s"#).is_match(line)
-        || (!line.starts_with('#') && may_be_shell(line, &[]) && signs::find(line).any(is_launch))
+        || (line.starts_with(['$', '"'])
+            && regex!(r#"^"?\$\{?\w+\}?"?\s+(?:.*\s)?-(?:np|n|-mca|genv)\s"#).is_match(line))
+        || (!line.starts_with('#') && signs::find(line).any(is_launch) && may_be_shell(line, &[]))
 }
 
 /// Whether it would pass among commands. `functions` are those that the text defines.

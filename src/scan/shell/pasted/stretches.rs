@@ -1,11 +1,10 @@
 //! Cuts the shell out of a paste: each typed or traced command, and each script that stands among the prose.
 
-use regex::regex;
-
 use super::lines::{self, is_surely_shell, may_be_shell};
 use crate::input::paste::{Section, unquote};
 use crate::input::{Document, Draft, Excerpt};
 use crate::knowledge::settings;
+use crate::scan::ascii::regex;
 use crate::scan::{configure, signs};
 
 /// A longer line is a thread or a log that was run together.
@@ -96,6 +95,15 @@ impl<'a> Cutter<'a> {
     }
 
     fn unprompted(&mut self, mut lines: &[Excerpt<'a>]) {
+        // Most of what a command prints has no shell in it at all.
+        let is_idle = self.run.text().is_empty() && self.stretch.text().is_empty() && !self.has_header;
+        if is_idle
+            && !lines
+                .iter()
+                .any(|line| line.text.len() <= COMMAND_BYTES && is_surely_shell(without_backticks(line.trim()).text))
+        {
+            return;
+        }
         while let Some(raw) = lines.split_off_first() {
             let line = without_backticks(raw.trim());
             if let Some(end) = self.here_document {

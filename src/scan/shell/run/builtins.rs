@@ -1,10 +1,9 @@
 //! The builtins that change the shell's own state.
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::{Call, joined};
 use crate::fact::{Claim, Fact, Limit, Memlock, Seen};
+use crate::scan::ascii::regex;
 use crate::scan::configure;
 use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::Dialect;

@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::Call;
+use crate::scan::ascii::regex;
 use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::Function;
 use crate::scan::shell::text::{Doubt, Field, Place, Text, place};

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use regex::regex;
 
 use super::Interpreter;
 use crate::fact::{Shortfall, Unread};
 use crate::input::{Document, Draft, Excerpt};
 use crate::knowledge::shell;
+use crate::scan::ascii::regex;
 use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::{Dialect, Function, Script};
 use crate::scan::shell::text::{Place, Symbol, Text, place};

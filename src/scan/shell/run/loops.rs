@@ -3,7 +3,7 @@
 //! Rounds are followed one by one while they are few and known. After that, what changes from round to round counts
 //! as unknown, and rounds are followed until that shows nothing new. So a round that is left out hides no launch.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Interpreter;
@@ -25,6 +25,18 @@ const VAGUE_ROUNDS: usize = 12;
 
 /// The worlds that go round again, and those that leave.
 type Round<'a> = (Worlds<'a>, Worlds<'a>);
+
+/// What is known of the rounds of one loop so far.
+#[derive(Default)]
+struct Rounds<'a> {
+    all: usize,
+    open: usize,
+    vague: usize,
+    /// The fingerprint of each world that began one, and how much it assumed.
+    seen: HashSet<(u64, usize)>,
+    /// Each stands for all the worlds like it that began a vague one.
+    by_essence: HashMap<u64, World<'a>>,
+}
 
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn while_loop(&mut self, repeated: &WhileLoop<'a>, world: World<'a>) -> Worlds<'a> {
@@ -100,26 +112,36 @@ impl<'a> Interpreter<'a, '_> {
         (again, left)
     }
 
-    /// Each jump is a round of a loop whose rounds start at different labels.
-    pub(super) fn labelled(&mut self, body: &[Statement<'a>], at: Excerpt<'a>, world: World<'a>) -> Worlds<'a> {
-        let starts = |flow: &Flow| -> Vec<usize> {
-            let is_meant = |statement: &Statement| match (&statement.kind, flow) {
-                (Kind::Label(label), Flow::Goto(wanted)) => wanted.as_ref().is_none_or(|wanted| wanted == label),
-                _ => false,
-            };
-            (0..body.len()).filter(|&index| is_meant(&body[index])).collect()
+    /// The statements from one label to the next are followed once for all the worlds that get there, the earliest
+    /// label first. A jump back begins another round of a loop.
+    pub(super) fn labelled(&mut self, body: &[Statement<'a>], world: World<'a>) -> Worlds<'a> {
+        let parts: Vec<&[Statement]> = body.chunk_by(|_, next| !matches!(next.kind, Kind::Label(_))).collect();
+        let is_meant = |part: &[Statement], flow: &Flow| match (&part[0].kind, flow) {
+            (Kind::Label(label), Flow::Goto(wanted)) => wanted.as_ref().is_none_or(|wanted| wanted == label),
+            _ => false,
         };
-        let first = self.run(body, vec![world]);
-        let (jumping, done): Round = first.into_iter().partition(|world| !starts(&world.flow).is_empty());
-        let later = self.repeat(jumping, at, |this, worlds| {
-            let jumps =
-                worlds.iter().flat_map(|world| starts(&world.flow).into_iter().map(move |start| (start, world)));
-            let landed = this.each(jumps.collect(), |this, (start, world)| {
-                this.run(&body[start..], vec![World { flow: Flow::On, ..world.clone() }])
-            });
-            landed.into_iter().partition(|world| !starts(&world.flow).is_empty())
-        });
-        [done, later].concat()
+        let mut rounds: Vec<Rounds> = parts.iter().map(|_| Rounds::default()).collect();
+        let mut pending = BTreeMap::from([(0, vec![world])]);
+        let mut gone = Vec::new();
+        while let Some((index, worlds)) = pending.pop_first() {
+            // If some world has gone ahead, the script does not show whether this round happens.
+            rounds[index].open += usize::from(rounds[index].all > 0 && !(pending.is_empty() && gone.is_empty()));
+            let worlds = self.admitted(worlds, &mut rounds[index], parts[index][0].at);
+            for world in self.run(parts[index], worlds) {
+                let mut targets: Vec<usize> =
+                    (0..parts.len()).filter(|&target| is_meant(parts[target], &world.flow)).collect();
+                if world.flow == Flow::On && index + 1 < parts.len() {
+                    targets.push(index + 1);
+                }
+                for &target in &targets {
+                    pending.entry(target).or_default().push(World { flow: Flow::On, ..world.clone() });
+                }
+                if targets.is_empty() {
+                    gone.push(world);
+                }
+            }
+        }
+        gone
     }
 
     fn inside_loop(&mut self, follow: impl FnOnce(&mut Self) -> Worlds<'a>) -> Worlds<'a> {
@@ -142,33 +164,41 @@ impl<'a> Interpreter<'a, '_> {
         at: Excerpt<'a>,
         mut round: impl FnMut(&mut Self, Worlds<'a>) -> Round<'a>,
     ) -> Worlds<'a> {
-        let (mut seen, mut vague) = (HashSet::new(), HashMap::new());
-        let (mut rounds, mut open_rounds, mut vague_rounds) = (0, 0, 0);
-        let mut gone = Vec::new();
+        let (mut rounds, mut gone) = (Rounds::default(), Vec::new());
         loop {
-            worlds.retain(|world| seen.insert((world.fingerprint(), world.assumptions.len())));
-            if rounds >= KNOWN_ROUNDS || open_rounds >= OPEN_ROUNDS || self.has_looped_long() {
-                worlds = self.widened(worlds, &mut vague);
-                vague_rounds += 1;
-            }
+            worlds = self.admitted(worlds, &mut rounds, at);
             if worlds.is_empty() {
-                // A loop that seems never to end has most likely been misread.
-                if gone.is_empty() && rounds > 0 {
-                    self.ledger.distrust();
-                }
-                return gone;
+                break;
             }
-            if vague_rounds > VAGUE_ROUNDS {
-                self.ledger.fell_short(Shortfall::Commands, at);
-                return [gone, worlds].concat();
-            }
-            let (mut again, left) = round(self, worlds);
-            rounds += 1;
-            open_rounds += usize::from(!again.is_empty() && left.iter().any(|world| world.flow == Flow::On));
-            again.iter_mut().for_each(|world| Rc::make_mut(&mut world.assumptions).forget_files());
+            let left;
+            (worlds, left) = round(self, worlds);
+            rounds.open += usize::from(!worlds.is_empty() && left.iter().any(|world| world.flow == Flow::On));
             gone = self.merged([gone, left].concat(), true);
-            worlds = self.merged(again, true);
         }
+        // A loop that seems never to end has most likely been misread.
+        if gone.is_empty() && rounds.all > 0 {
+            self.ledger.distrust();
+        }
+        gone
+    }
+
+    /// Of the worlds that would begin a round, those that may show something new.
+    fn admitted(&mut self, mut worlds: Worlds<'a>, rounds: &mut Rounds<'a>, at: Excerpt<'a>) -> Worlds<'a> {
+        if rounds.all > 0 {
+            worlds.iter_mut().for_each(|world| Rc::make_mut(&mut world.assumptions).forget_files());
+        }
+        worlds = self.merged(worlds, true);
+        worlds.retain(|world| rounds.seen.insert((world.fingerprint(), world.assumptions.len())));
+        if rounds.all >= KNOWN_ROUNDS || rounds.open >= OPEN_ROUNDS || self.has_looped_long() {
+            worlds = self.widened(worlds, &mut rounds.by_essence);
+            rounds.vague += 1;
+        }
+        if rounds.vague > VAGUE_ROUNDS && !worlds.is_empty() {
+            self.ledger.fell_short(Shortfall::Commands, at);
+            worlds.clear();
+        }
+        rounds.all += usize::from(!worlds.is_empty());
+        worlds
     }
 
     /// Joins each world with those that began earlier rounds. Gives only those that this made vaguer.

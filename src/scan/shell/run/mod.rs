@@ -194,7 +194,7 @@ impl<'a, 'r> Interpreter<'a, 'r> {
             Kind::Function(function) => self.define(function, world),
             Kind::Redirected(body, redirects) => self.redirected(body, redirects, world),
             Kind::Label(_) => vec![world],
-            Kind::Labelled(body) => self.labelled(body, statement.at, world),
+            Kind::Labelled(body) => self.labelled(body, world),
         }
     }
 

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use regex::regex;
-
 use super::Interpreter;
 use crate::fact::{Claim, Fact, Language, Mention, Role, Unread};
 use crate::input::{Document, Excerpt};
 use crate::scan::Refusal;
+use crate::scan::ascii::regex;
 use crate::scan::recipe::module;
 use crate::scan::shell::syntax::Dialect;
 use crate::scan::shell::text::{Field, Text};

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::Call;
 use super::modules::Module;
 use crate::fact::{Claim, Fact, Level, Role, Word};
 use crate::input::{Draft, file_name};
 use crate::knowledge::{settings, software};
+use crate::scan::ascii::regex;
 use crate::scan::recipe::{module, spack};
 use crate::scan::shell::syntax::Dialect;
 use crate::scan::shell::text::{Field, Text};

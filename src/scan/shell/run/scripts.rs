@@ -1,12 +1,11 @@
 //! Scripts inside a script: sourced, run in a shell of their own, or submitted as a job.
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::Call;
 use crate::fact::{Claim, Fact, Role, Unread};
 use crate::input::{Document, Excerpt, file_name};
 use crate::knowledge::shell;
+use crate::scan::ascii::regex;
 use crate::scan::configure;
 use crate::scan::shell::syntax::Dialect;
 use crate::scan::shell::text::{Field, Text, place};

@@ -1,9 +1,8 @@
 //! `sed`, as far as scripts use it to fill in a template: `s/word/value/`.
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::Call;
+use crate::scan::ascii::regex;
 use crate::scan::shell::text::{Field, Text};
 use crate::scan::shell::world::World;
 

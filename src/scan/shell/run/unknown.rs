@@ -1,12 +1,11 @@
 //! Commands that are not known. The question is whether one starts a launch, or is handed a setting.
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::{Call, joined};
 use crate::fact::{Unread, Word};
 use crate::input::file_name;
 use crate::knowledge::{launchers, settings, shell};
+use crate::scan::ascii::regex;
 use crate::scan::shell::directives;
 use crate::scan::shell::expand::split;
 use crate::scan::shell::ledger::Lost;

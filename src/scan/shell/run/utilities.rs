@@ -1,11 +1,10 @@
 //! The small programs whose output is worked out, since scripts build their settings and other scripts with them.
 
-use regex::regex;
-
 use super::Interpreter;
 use super::commands::{Call, joined};
 use crate::input::file_name;
 use crate::knowledge::launchers;
+use crate::scan::ascii::regex;
 use crate::scan::shell::expand::{Expander, unescaped};
 use crate::scan::shell::text::{Field, Symbol, Text};
 use crate::scan::shell::variables::{Space, Variable};

@@ -1,9 +1,9 @@
 //! Lowers simple commands, with their assignments and redirections.
 
-use regex::regex;
 use tree_sitter::Node;
 
 use super::{Lowered, Lowering, children, fields};
+use crate::scan::ascii::regex;
 use crate::scan::shell::syntax::{Assignment, Command, Input, Kind, Link, Output, RawWord, Redirects, Statement};
 use crate::scan::shell::word;
 

@@ -1,11 +1,16 @@
 //! Hides from the grammar what it would misread. Every byte keeps its place, and words are read from the source.
 
-use regex::{Captures, regex};
+use regex::Captures;
 
+use crate::scan::ascii::regex;
 use crate::scan::shell::word::placeholder;
 
 pub(super) fn for_grammar(text: &str) -> String {
     let as_word = |found: &Captures| "_".repeat(found[0].len());
+    // Each pattern below needs one of these, and a traced log has thousands of commands with none.
+    if !text.contains(['$', '`', '<', '[', ']', '(', '{']) && !text.contains(" =") && !text.contains("time") {
+        return text.to_owned();
+    }
     let text = without_comment_blocks(text);
     let text = placeholder().replace_all(&text, as_word);
     // It takes a comment in backticks to run to the end of the line.
