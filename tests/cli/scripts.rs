@@ -86,7 +86,12 @@ fn a_launch_is_found_wherever_a_shell_would_run_it() {
     all_are(
         "relaunch",
         CSH_HEAD,
-        &["goto run\nusage:\nexit 1\nrun:\nPIN", "alias go 'mpirun ON \\!*'\ngo -np 4 ./wrf.exe"],
+        &[
+            "if ($NET == ib) goto run\ndate\nrun:\nif ($NET == ib) PIN\nFREE",
+            "if ($NET != ib) goto run\ndate\nrun:\nif ($NET == ib) PIN\nFREE",
+            "goto run\nusage:\nexit 1\nrun:\nPIN",
+            "alias go 'mpirun ON \\!*'\ngo -np 4 ./wrf.exe",
+        ],
     );
 }
 
@@ -169,6 +174,15 @@ fn in_a_part_of_a_script_nothing_is_shown_dead() {
         let mail = format!("Hello,\n\nmodule load openmpi/4.1.4\n{}", spelt_out(commands));
         assert_eq!(verdict(&[("mail.txt", &mail)]), "unknown", "{commands}");
     }
+}
+
+#[test]
+fn without_a_shebang_an_alias_may_or_may_not_be_obeyed() {
+    let commands = "export OMPI_MCA_pml=cm\nalias mpirun='mpirun --mca pml ob1'\nFREE";
+    assert_eq!(
+        verdict(&[("mail.txt", &format!("Hello,\n\nmodule load openmpi/4.1.4\n{}", spelt_out(commands)))]),
+        "relaunch"
+    );
 }
 
 #[test]

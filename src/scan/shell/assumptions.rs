@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::pattern::Pattern;
 use super::text::{Doubt, Symbol, Text};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Question {
     Matches(Symbol, Pattern),
     MatchesOneOf(Symbol, Vec<Pattern>),
@@ -18,7 +18,7 @@ pub(super) enum Question {
     HoldsForNow(Symbol),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(super) struct Assumptions(Vec<(Question, bool)>);
 
 impl Assumptions {

@@ -53,7 +53,8 @@ pub(super) struct Shell<'a> {
     /// The script whose directives the job runs under.
     pub job: Option<Excerpt<'a>>,
     pub exports_all: bool,
-    pub ignores_aliases: bool,
+    /// `None` where the text does not show which shell reads it.
+    pub obeys_aliases: Option<bool>,
     /// The last stage of a pipeline is no subshell, as in ksh.
     pub runs_last_stage: bool,
     pub is_in_substitution: bool,
@@ -232,7 +233,7 @@ impl<'a> World<'a> {
         let shell = &self.shell;
         let hidden: Vec<_> =
             shell.hidden.iter().map(|(name, old)| (name, old.as_ref().map(|old| place(old.at)))).collect();
-        hash((&self.flow, self.built.fingerprint, hidden, shell.exports_all, shell.ignores_aliases))
+        hash((&self.flow, self.built.fingerprint, hidden, shell.exports_all, shell.obeys_aliases))
     }
 
     /// Makes this world stand for `other` too, which has the same essence. Says whether that made it vaguer.

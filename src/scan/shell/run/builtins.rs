@@ -81,7 +81,7 @@ impl<'a> Interpreter<'a, '_> {
     fn shopt(&mut self, call: Call<'_, 'a>, world: &mut World<'a>) {
         for option in call.operands() {
             match option.text.as_str() {
-                "expand_aliases" => world.shell.ignores_aliases = call.has_option('u'),
+                "expand_aliases" => world.shell.obeys_aliases = Some(!call.has_option('u')),
                 "lastpipe" => world.shell.runs_last_stage = !call.has_option('u'),
                 // These change only which files a wildcard gives.
                 name if name.ends_with("glob") || name == "globstar" => {}

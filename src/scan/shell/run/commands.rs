@@ -56,9 +56,18 @@ pub(super) fn joined<'a>(fields: &[Field<'a>]) -> Text<'a> {
 impl<'a> Interpreter<'a, '_> {
     pub(super) fn command(&mut self, command: &Command<'a>, at: Excerpt<'a>, world: World<'a>) -> Worlds<'a> {
         let Some(first) = command.words.first() else { return self.assign_all(&command.assignments, false, world) };
-        if !world.shell.ignores_aliases && world.shell.variables.get(Space::Alias, first.at.text).is_some() {
-            return self.run_alias(first.at, at, world);
+        let has_alias = world.shell.variables.get(Space::Alias, first.at.text).is_some();
+        match world.shell.obeys_aliases {
+            _ if !has_alias => self.expanded_command(command, at, world),
+            Some(false) => self.expanded_command(command, at, world),
+            None if world.shell.dialect == Dialect::Sh => {
+                [self.run_alias(first.at, at, world.clone()), self.expanded_command(command, at, world)].concat()
+            }
+            Some(true) | None => self.run_alias(first.at, at, world),
         }
+    }
+
+    fn expanded_command(&mut self, command: &Command<'a>, at: Excerpt<'a>, world: World<'a>) -> Worlds<'a> {
         let assignments = command.assignments.iter().chain(&command.declared);
         assignments.clone().for_each(|assignment| self.ledger.followed(assignment.at));
         let declares_maps =
@@ -198,10 +207,6 @@ impl<'a> Interpreter<'a, '_> {
 
     /// An alias is replaced as text, before anything is expanded.
     fn run_alias(&mut self, name: Excerpt<'a>, command: Excerpt<'a>, mut world: World<'a>) -> Worlds<'a> {
-        // Whether sh obeys it depends on how the shell was started.
-        if world.shell.dialect == Dialect::Sh {
-            self.ledger.distrust();
-        }
         let alias = world.shell.variables.get(Space::Alias, name.text).cloned();
         let value = alias.as_ref().map(Variable::text).unwrap_or_default();
         let (before, after) = command.text.split_at((name.start - command.start).min(command.text.len()));

@@ -11,7 +11,7 @@ use crate::fact::Shortfall;
 use crate::input::Excerpt;
 use crate::scan::shell::ledger::Lost;
 use crate::scan::shell::syntax::{ForLoop, Kind, Parameter, Part, RawWord, Statement, WhileLoop};
-use crate::scan::shell::text::{Doubt, Field, Text};
+use crate::scan::shell::text::{Doubt, Field, Text, hash};
 use crate::scan::shell::variables::could_choose;
 use crate::scan::shell::world::{Flow, World, Worlds};
 
@@ -32,8 +32,8 @@ struct Rounds<'a> {
     all: usize,
     open: usize,
     vague: usize,
-    /// The fingerprint of each world that began one, and how much it assumed.
-    seen: HashSet<(u64, usize)>,
+    /// Each world that began one, with all that it assumed.
+    seen: HashSet<u64>,
     /// Each stands for all the worlds like it that began a vague one.
     by_essence: HashMap<u64, World<'a>>,
 }
@@ -188,7 +188,7 @@ impl<'a> Interpreter<'a, '_> {
             worlds.iter_mut().for_each(|world| Rc::make_mut(&mut world.assumptions).forget_files());
         }
         worlds = self.merged(worlds, true);
-        worlds.retain(|world| rounds.seen.insert((world.fingerprint(), world.assumptions.len())));
+        worlds.retain(|world| rounds.seen.insert(hash((world.fingerprint(), &world.assumptions, world.status))));
         if rounds.all >= KNOWN_ROUNDS || rounds.open >= OPEN_ROUNDS || self.has_looped_long() {
             worlds = self.widened(worlds, &mut rounds.by_essence);
             rounds.vague += 1;

@@ -143,7 +143,7 @@ impl<'a> Interpreter<'a, '_> {
         let shell = &mut world.shell;
         shell.dialect = recognise::dialect(script.text).unwrap_or(shell.dialect);
         if let Some(shebang) = script.text.trim_start().lines().next().filter(|line| line.starts_with("#!")) {
-            shell.ignores_aliases = shebang.contains("bash") && !shebang.contains(" -i");
+            shell.obeys_aliases = Some(!shebang.contains("bash") || shebang.contains(" -i"));
             shell.runs_last_stage = shebang.contains("ksh") || shebang.contains("zsh");
         }
         if let Some(scheduler) = recognise::scheduler(script.text) {
