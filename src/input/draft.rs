@@ -105,7 +105,7 @@ impl<'a> Draft<'a> {
 
     /// The bytes that its parts stand for, each in its own document.
     pub(crate) fn places(&self) -> impl Iterator<Item = Range<usize>> {
-        self.parts.iter().map(|(_, at)| at.start..at.end())
+        self.sources().map(|at| at.start..at.end())
     }
 
     pub(crate) fn origin(&self) -> Option<Origin> {

@@ -63,15 +63,18 @@ pub(crate) fn source<'a>(document: &'a Document, includes: &dyn Includes<'a>) ->
 /// The settings in a file of no known kind. A log, a manual or a report sets nothing.
 pub(crate) fn not_understood(document: &Document) -> Vec<Fact> {
     let name = document.file_name();
-    let is_a_report = knowledge::tools::all().reports.is_match(document.text()) || name == "mpi-doctor.toml";
-    if knowledge::shell::all().logs.matches(name) || listing::is_named_as_output(name) || is_a_report {
+    let is_a_report = || knowledge::tools::all().reports.is_match(document.text()) || name == "mpi-doctor.toml";
+    if knowledge::shell::all().logs.matches(name) || listing::is_named_as_output(name) || is_a_report() {
         return Vec::new();
     }
     audit::unaccounted(document, &[], |_| false)
 }
 
 fn by_kind<'a>(document: &'a Document, includes: &dyn Includes<'a>) -> Option<Result<Vec<Fact>, Refusal>> {
-    let audited = |facts: Vec<Fact>| [audit::unseen(document, &facts), facts].concat();
+    let audited = |mut facts: Vec<Fact>| {
+        facts.splice(..0, audit::unseen(document, &facts));
+        facts
+    };
     if let Some(facts) = recipe::scan(document, includes) {
         return Some(facts.map(audited));
     }

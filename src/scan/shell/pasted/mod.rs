@@ -46,7 +46,7 @@ pub(crate) fn scan<'a>(
     let (mut stretches, mut left_out) = stretches::of(document, sections);
     left_out = left_out.or(stretches.get(STRETCHES_LIMIT).and_then(|first| first.site()));
     stretches.truncate(STRETCHES_LIMIT);
-    let followed = stretches.iter().flat_map(|stretch| stretch.sources()).map(|line| line.start..line.end());
+    let followed = stretches.iter().flat_map(Draft::places);
     let mut commands = Commands { followed: Stretches::new(followed), ..Commands::default() };
     let lines =
         |script: &Draft| Some(script.sources().next()?.origin().line()?..=script.sources().last()?.origin().line()?);

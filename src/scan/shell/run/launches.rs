@@ -70,7 +70,7 @@ impl Record<'_> {
     }
 }
 
-fn words(fields: &[Field]) -> Vec<Word> {
+pub(super) fn words(fields: &[Field]) -> Vec<Word> {
     fields.iter().map(Field::word).collect()
 }
 
@@ -135,9 +135,10 @@ impl<'a> Interpreter<'a, '_> {
         let is_doubt = |fact: &Fact| matches!(&fact.claim, Claim::Unread(unread) if unread.could_choose());
         let telling: Vec<u64> = facts.iter().filter(|fact| is_telling(fact) || is_doubt(fact)).map(mark).collect();
         let site = launcher.origin();
-        let Some(same) = self.launches.distinct.get_mut(&hash((&site, &telling))) else {
-            let launched = Launched { site: site.clone(), facts, way: world.way.clone(), job: world.shell.job };
-            self.launches.distinct.insert(hash((&site, &telling)), launched);
+        let key = hash((&site, &telling));
+        let Some(same) = self.launches.distinct.get_mut(&key) else {
+            let launched = Launched { site, facts, way: world.way.clone(), job: world.shell.job };
+            self.launches.distinct.insert(key, launched);
             return;
         };
         same.way.join(&world.way);
@@ -159,11 +160,13 @@ impl<'a> Interpreter<'a, '_> {
         facts.extend(self.written_parameters(world));
         facts.extend(shell.modules.iter().flat_map(Module::facts));
         for (name, variable) in shell.variables.all(Space::Variable) {
-            let value = match (variable.shape, variable.text()) {
-                (Shape::Unset, _) => Value::Unset,
-                (Shape::Scalar, text) if variable.exported && text.is_unknown() => Value::Unresolved(text.joined()),
-                (Shape::Scalar, text) if variable.exported => Value::Text(text.joined()),
-                _ => continue,
+            let value = match variable.shape {
+                Shape::Unset => Value::Unset,
+                _ if !variable.is_in_environment() => continue,
+                _ => {
+                    let text = variable.text();
+                    if text.is_unknown() { Value::Unresolved(text.joined()) } else { Value::Text(text.joined()) }
+                }
             };
             if let Value::Text(text) | Value::Unresolved(text) = &value
                 && settings::names_folders(name)

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use super::commands::{Call, joined};
-use crate::fact::{Unread, Word};
+use crate::fact::Unread;
 use crate::input::file_name;
 use crate::knowledge::{launchers, settings, shell};
 use crate::scan::ascii::regex;
@@ -157,7 +157,7 @@ impl<'a> Interpreter<'a, '_> {
         }
         self.ledger.lose(&joined(call.arguments()), Lost::Values);
         self.ledger.lose(&world.input().unwrap_or_default(), Lost::Settings);
-        self.ledger.note(launch::asks_for_fabric(&call.fields.iter().map(Field::word).collect::<Vec<Word>>()));
+        self.ledger.note(launch::asks_for_fabric(&super::launches::words(call.fields)));
         // A step of a build, or a program whose output is wanted, is hardly the model.
         if !shell::all().steps.matches(call.name()) && !world.shell.is_in_substitution {
             self.ledger.unknown_command(&call.fields[0]);

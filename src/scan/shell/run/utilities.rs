@@ -7,7 +7,7 @@ use crate::knowledge::launchers;
 use crate::scan::ascii::regex;
 use crate::scan::shell::expand::{Expander, unescaped};
 use crate::scan::shell::text::{Field, Symbol, Text};
-use crate::scan::shell::variables::{Space, Variable};
+use crate::scan::shell::variables::Variable;
 use crate::scan::shell::world::{Status, World};
 
 const MOST_NUMBERS: usize = 10_000;
@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a, '_> {
     fn concatenated(&mut self, call: Call<'_, 'a>, world: &World<'a>) -> Text<'a> {
         let mut parts: Vec<Text> = call.operands().map(|name| self.content(&name.value, call.at, world)).collect();
         if parts.is_empty() || call.words().contains(&"-") {
-            parts.push(world.files.get(Space::Stream, "input").map_or_else(|| self.unknown(call.at), Variable::text));
+            parts.push(world.input().unwrap_or_else(|| self.unknown(call.at)));
         }
         Text::join(parts, "")
     }

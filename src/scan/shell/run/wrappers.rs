@@ -4,6 +4,7 @@
 
 use super::Interpreter;
 use super::commands::Call;
+use super::launches::words;
 use crate::fact::{Claim, Fact, Level, Unread};
 use crate::input::file_name;
 use crate::knowledge::shell;
@@ -27,7 +28,7 @@ impl<'a> Interpreter<'a, '_> {
         held: &mut Vec<Fact>,
     ) -> Vec<(usize, Rank<'a>)> {
         let mut all = Vec::new();
-        for program in launch::programs(&call.fields.iter().map(Field::word).collect::<Vec<_>>()) {
+        for program in launch::programs(&words(call.fields)) {
             let part = Call { fields: &call.fields[..program.end], ..call };
             let is_wrapper = |&start: &usize| {
                 let name = file_name(&part.fields[start].text);
